@@ -1,0 +1,22 @@
+# Everything comes from the system; scripts/install-packages names the Debian packages.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(SQLite3 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(FastFloat REQUIRED)
+pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+
+# The numerical libraries, which only skep-kernel links.
+pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3)
+pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx gmp)
+find_library(SKEP_ECM_LIBRARY ecm REQUIRED)
+find_library(SKEP_PARI_LIBRARY pari REQUIRED)

@@ -1,0 +1,20 @@
+function(skep_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion
+    # Designated initializers leave fields at their defaults on purpose.
+    -Wno-missing-field-initializers
+    # GCC 12 warns falsely about std::string concatenation (GCC bug 105651).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<BOOL:${SKEP_WERROR}>:-Werror>)
+endfunction()
+
+# skep_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...]) makes skep::NAME.
+function(skep_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(skep_${name} STATIC ${arg_SOURCES})
+  add_library(skep::${name} ALIAS skep_${name})
+  target_include_directories(skep_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_features(skep_${name} PUBLIC cxx_std_20)
+  target_compile_definitions(skep_${name} PRIVATE _FILE_OFFSET_BITS=64)
+  target_link_libraries(skep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} fmt::fmt)
+  skep_warnings(skep_${name})
+endfunction()

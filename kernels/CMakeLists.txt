@@ -1,0 +1,3 @@
+add_subdirectory(factor)
+add_subdirectory(fft)
+add_subdirectory(matmul)

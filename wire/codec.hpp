@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "wire/value.hpp"
+
+namespace skep::wire {
+
+/// MessagePack. Floats are always float64, and a blob reference is extension type 1.
+std::string encode(const Value& value);
+std::string encode(const List& list);
+
+/// Reads exactly one value. Throws `BadInput` for anything that is cut short, followed by more
+/// bytes, nested too deeply, not UTF-8 where it claims to be, or not a `Value`.
+Value decode(std::string_view bytes);
+
+/// An upper bound on `encode(tuple).size()`, at most 9 bytes a value too high.
+/// Throws `BadInput` if the tuple is empty, past a limit, or has a string that is not UTF-8.
+std::size_t checked_size(const Tuple& tuple);
+
+}  // namespace skep::wire

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+
+#include "wire/fields.hpp"
+
+namespace skep::wire {
+
+/// Data no larger than this travels inside its tuple, which is cheaper than a blob.
+inline constexpr std::int64_t kInlineBytes = 8 << 10;
+
+/// Data as tuples name it, anywhere in the grid: a range of a blob, or a few bytes in place.
+struct Piece {
+  std::optional<BlobRef> blob;
+  std::int64_t offset = 0;
+  std::int64_t size = 0;
+  Bytes bytes;  ///< The data, if there is no blob.
+  SKEP_FIELDS(blob, offset, size, bytes)
+
+  static Piece of(const BlobRef& blob) { return {.blob = blob, .size = blob.size}; }
+  static Piece of(std::string data);
+
+  /// `count` bytes from `start`. Throws `BadInput` if they are not all within this piece.
+  [[nodiscard]] Piece slice(std::int64_t start, std::int64_t count) const;
+  bool operator==(const Piece&) const = default;
+};
+
+/// Data as this device holds it: a range of a file, or bytes in memory.
+struct Content {
+  Bytes path;
+  std::int64_t offset = 0;
+  std::int64_t size = 0;
+  Bytes bytes;  ///< The data, if there is no path.
+  /// The file was made only to be sent, so whoever stores it may move or delete it.
+  bool disposable = false;
+  SKEP_FIELDS(path, offset, size, bytes, disposable)
+
+  static Content of(std::string data);
+  static Content of_file(std::string path, std::int64_t offset, std::int64_t size);
+
+  [[nodiscard]] bool in_file() const { return !path.data.empty(); }
+  /// `count` bytes from `start`. Throws `BadInput` if they are not all within this content.
+  [[nodiscard]] Content slice(std::int64_t start, std::int64_t count) const;
+  /// A copy of the data. Throws `Error` if the file is gone or has shrunk.
+  [[nodiscard]] std::string read() const;
+};
+
+/// Content made addressable without a copy. The bytes are aligned for doubles.
+class Mapped {
+ public:
+  explicit Mapped(const Content& content);
+  Mapped(Mapped&& other) noexcept;
+  Mapped& operator=(Mapped&& other) = delete;
+  ~Mapped();
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::span<char> mapping_;
+  std::vector<char> copy_;
+  std::string_view bytes_;
+};
+
+/// Suitably aligned bytes, seen as the numbers that they hold.
+template <class T>
+std::span<const T> view_as(std::string_view bytes) {
+  return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
+/// Numbers, seen as their bytes.
+template <class T>
+std::string_view bytes_of(std::span<T> numbers) {
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
+}
+
+}  // namespace skep::wire

@@ -1,0 +1,226 @@
+#include "wire/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <random>
+#include <vector>
+
+#include "wire/error.hpp"
+#include "wire/text.hpp"
+
+namespace skep::wire {
+namespace {
+
+namespace fs = std::filesystem;
+
+File open_with(const std::string& path, int flags, unsigned mode, std::string_view verb) {
+  const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+  if (descriptor < 0) throw_errno(verb, path);
+  return {descriptor, path};
+}
+
+/// Repeats a system call that a signal interrupted, and returns its count.
+std::size_t transferred(const auto& call, std::string_view verb, const std::string& path) {
+  for (;;) {
+    const ssize_t count = call();
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EINTR) throw_errno(verb, path);
+  }
+}
+
+[[noreturn]] void throw_shrunk(const std::string& path) {
+  throw Error(Code::failed, fmt::format("{} is shorter than it was", printable(path)));
+}
+
+std::string parent_of(const std::string& path) {
+  const fs::path parent = fs::path(path).parent_path();
+  return parent.empty() ? "." : parent.string();
+}
+
+}  // namespace
+
+void throw_errno(std::string_view verb, std::string_view path) {
+  const int number = errno;
+  throw Error(number == ENOSPC || number == EDQUOT ? Code::full : Code::failed,
+              fmt::format("cannot {} {}: {}", verb, printable(path),
+                          std::generic_category().message(number)));
+}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(path_, other.path_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+File File::open(const std::string& path) { return open_with(path, O_RDONLY, 0, "read"); }
+
+File File::create(const std::string& path, unsigned mode) {
+  return open_with(path, O_RDWR | O_CREAT | O_TRUNC, mode, "write");
+}
+
+File File::open_or_create(const std::string& path) {
+  return open_with(path, O_RDWR | O_CREAT, 0600, "write");
+}
+
+std::int64_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) throw_errno("examine", path_);
+  return status.st_size;
+}
+
+void File::require_size(std::int64_t least) const {
+  if (size() < least) throw_shrunk(path_);
+}
+
+void File::read_at(std::int64_t offset, std::span<char> buffer) const {
+  while (!buffer.empty()) {
+    const std::size_t count = transferred(
+        [&] { return pread(descriptor_, buffer.data(), buffer.size(), offset); }, "read", path_);
+    if (count == 0) throw_shrunk(path_);
+    buffer = buffer.subspan(count);
+    offset += static_cast<std::int64_t>(count);
+  }
+}
+
+std::string File::read_to_end() const {
+  std::string data;
+  std::array<char, 64 << 10> buffer;
+  const auto read_some = [&] { return read(descriptor_, buffer.data(), buffer.size()); };
+  while (const std::size_t count = transferred(read_some, "read", path_)) {
+    data.append(buffer.data(), count);
+  }
+  return data;
+}
+
+void File::write_at(std::int64_t offset, std::string_view data) const {
+  while (!data.empty()) {
+    const std::size_t count = transferred(
+        [&] { return pwrite(descriptor_, data.data(), data.size(), offset); }, "write", path_);
+    data.remove_prefix(count);
+    offset += static_cast<std::int64_t>(count);
+  }
+}
+
+void File::write(std::string_view data) const {
+  while (!data.empty()) {
+    data.remove_prefix(transferred([&] { return ::write(descriptor_, data.data(), data.size()); },
+                                   "write", path_));
+  }
+}
+
+void File::copy_from(const File& source, std::int64_t offset, std::int64_t size) const {
+  constexpr std::int64_t kStep = 1 << 20;
+  const std::int64_t end = offset + size;
+  // The kernel's own copy shares blocks where the file system can. Where it declines (a pipe,
+  // another disk) or fails, the plain loop carries on from there and reports any real error.
+  off_t position = offset;
+  while (position < end) {
+    const auto count = static_cast<std::size_t>(std::min<std::int64_t>(end - position, 1 << 30));
+    if (copy_file_range(source.descriptor_, &position, descriptor_, nullptr, count, 0) <= 0) break;
+  }
+  std::vector<char> buffer;
+  for (; position < end; position += std::ssize(buffer)) {
+    buffer.resize(static_cast<std::size_t>(std::min<std::int64_t>(end - position, kStep)));
+    source.read_at(position, buffer);
+    write({buffer.data(), buffer.size()});
+  }
+}
+
+void File::sync() const {
+  if (fsync(descriptor_) != 0) throw_errno("sync", path_);
+}
+
+PendingFile::PendingFile(const std::string& path, unsigned mode) : path_(path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  try {
+    if (path.empty() || (fs::exists(status) && !fs::is_regular_file(status))) {
+      file_ = open_with(path, O_WRONLY, 0, "write");
+      return;
+    }
+    if (fs::exists(status)) {
+      if (access(path.c_str(), W_OK) != 0) throw_errno("write", path);
+      if (fs::is_symlink(path)) path_ = fs::canonical(path);
+      mode = static_cast<unsigned>(status.permissions());
+    }
+    hidden_ = fmt::format("{}/.skep-{:08x}.part", parent_of(path_), std::random_device()());
+    const int descriptor = ::open(hidden_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor < 0) throw_errno("write", path);
+    file_ = File(descriptor, path);
+  } catch (const Error& error) {
+    throw BadInput(error.what());
+  }
+}
+
+PendingFile::~PendingFile() {
+  if (!hidden_.empty()) unlink(hidden_.c_str());
+}
+
+void PendingFile::publish() {
+  if (!hidden_.empty() && rename(hidden_.c_str(), path_.c_str()) != 0) throw_errno("write", path_);
+  hidden_.clear();
+}
+
+void PendingFile::publish_synced() {
+  if (hidden_.empty()) return;
+  file_.sync();
+  publish();
+  sync_folder(parent_of(path_));
+}
+
+TempFolder::TempFolder(const std::string& parent)
+    : path_(fs::absolute(parent.empty() ? fs::temp_directory_path() : fs::path(parent)) /
+            "skep-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) throw_errno("make a folder in", parent_of(path_));
+}
+
+TempFolder::~TempFolder() { remove_tree(path_); }
+
+std::string TempFolder::operator/(std::string_view name) const {
+  return fmt::format("{}/{}", path_, name);
+}
+
+void make_folders(const std::string& path) {
+  int result = mkdir(path.c_str(), 0700);
+  if (result != 0 && errno == ENOENT && parent_of(path) != path) {
+    make_folders(parent_of(path));
+    result = mkdir(path.c_str(), 0700);
+  }
+  if (result != 0 && errno != EEXIST) throw_errno("make the folder", path);
+}
+
+void remove_tree(const std::string& path) {
+  if (remove(path.c_str()) == 0 || errno == ENOENT) return;
+  std::error_code error;
+  if (!fs::is_directory(fs::symlink_status(path, error))) return;
+  chmod(path.c_str(), 0700);
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    remove_tree(entry->path());
+  }
+  rmdir(path.c_str());
+}
+
+void sync_folder(const std::string& path) { File::open(path).sync(); }
+
+std::int64_t free_bytes(const std::string& path) {
+  struct statvfs status {};
+  if (statvfs(path.c_str(), &status) != 0) throw_errno("examine", path);
+  return static_cast<std::int64_t>(status.f_bavail) * static_cast<std::int64_t>(status.f_frsize);
+}
+
+}  // namespace skep::wire
