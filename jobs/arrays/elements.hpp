@@ -1,0 +1,26 @@
+#pragma once
+
+#include <complex>
+#include <type_traits>
+
+#include "formats/array.hpp"
+
+namespace skep::jobs {
+
+using Complex = std::complex<double>;
+using formats::Element;
+
+template <class T>
+inline constexpr Element kElementOf = std::is_same_v<T, float>    ? Element::float32
+                                      : std::is_same_v<T, double> ? Element::float64
+                                                                  : Element::complex128;
+
+/// Calls `function` with a zero of the C++ type that `element` stands for.
+template <class Function>
+auto with_type(Element element, Function function) {
+  if (element == Element::float32) return function(float{});
+  if (element == Element::float64) return function(double{});
+  return function(Complex{});
+}
+
+}  // namespace skep::jobs
