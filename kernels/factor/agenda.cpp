@@ -1,5 +1,7 @@
 #include "kernels/factor/agenda.hpp"
 
+#include <algorithm>
+
 #include "jobs/factor/shapes.hpp"
 #include "jobs/factor/tuning.hpp"
 #include "kernels/factor/schedule.hpp"

@@ -53,7 +53,7 @@ bool lists_factors_of_word(std::string_view list, std::uint64_t number, WordFact
     const std::string_view text = list.substr(1, list.find(' ', 1) - 1);
     list.remove_prefix(text.size() + 1);
     const std::uint64_t prime = parse_word(text).value_or(0);
-    if (prime < least || text.starts_with('0') || !words.is_prime(prime)) return false;
+    if (prime < least || !words.is_prime(prime)) return false;
     if (high_product(product, prime) != 0) return false;
     product *= prime;
     least = prime;

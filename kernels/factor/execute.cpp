@@ -1,5 +1,7 @@
 #include "kernels/factor/execute.hpp"
 
+#include <charconv>
+
 #include "jobs/factor/tuning.hpp"
 #include "kernels/factor/curves.hpp"
 #include "kernels/factor/pari_factor.hpp"
@@ -46,12 +48,12 @@ BatchResult execute_batch(const BatchTask& task, jobs::Context& context, WordFac
   out.reserve(numbers.size() * kUsualGrowth);
   while (!numbers.empty()) {
     const std::string_view number = jobs::factor::pop_line(numbers);
-    if (number.size() > jobs::factor::kMaxDigits || !jobs::factor::is_plain_decimal(number)) {
-      throw wire::BadInput("the factor job's input has a line that is not a plain decimal number");
-    }
     if (const auto word = parse_word(number)) {
       append_word_line(out, number, words.factor(*word));
       continue;
+    }
+    if (number.size() > jobs::factor::kMaxDigits || !jobs::factor::is_plain_decimal(number)) {
+      throw wire::BadInput("the factor job's input has a line that is not a plain decimal number");
     }
     Factors factors = factor_quickly(number, words);
     jobs::factor::append_line(out, number, factors);

@@ -3,7 +3,6 @@
 // Numbers below 2^64, on any processor.
 
 #include <array>
-#include <charconv>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -12,12 +11,20 @@
 
 namespace skep::kernels::factor {
 
-/// The value of a string of digits, if it fits a word.
-inline std::optional<std::uint64_t> parse_word(std::string_view digits) {
+/// The value of `text`, if it is plain decimal and fits a word. `std::from_chars` would take as
+/// long as factoring a small number does.
+inline std::optional<std::uint64_t> parse_word(std::string_view text) {
+  constexpr std::string_view kLargest = "18446744073709551615";
+  if (text.empty() || (text.front() == '0' && text.size() > 1)) return std::nullopt;
+  if (text.size() > kLargest.size() || (text.size() == kLargest.size() && text > kLargest)) {
+    return std::nullopt;
+  }
   std::uint64_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, number);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+  for (const char c : text) {
+    if (c < '0' || c > '9') return std::nullopt;
+    number = number * 10 + static_cast<std::uint64_t>(c - '0');
+  }
+  return number;
 }
 
 /// Factors words by table, trial division and Pollard's rho. It is cheap to make.
