@@ -14,6 +14,10 @@ namespace {
 constexpr std::size_t kPeaksPerSignal = 10;
 /// Below this share of the strongest bin, a maximum is the transform's own rounding.
 constexpr double kRoundingNoise = 1e-12;
+/// Within half a semitone of a stronger peak, a maximum is distinct only if the outline falls to
+/// half its height between them.
+constexpr std::int64_t kShoulderShare = 34;
+constexpr double kShoulderDip = 0.5;
 
 std::vector<Outline> outlines_in(std::span<const client::Part> parts) {
   for (const client::Part& part : parts) {
@@ -32,25 +36,44 @@ Peak peak_at(const OutlinePoint& point, const FftArgs& args) {
   return {point.bin, frequency, 1 / std::abs(frequency), amplitude * (has_mirror_image ? 2 : 1)};
 }
 
-/// Whether `point` may be only the flank of the next band's maximum. If a bin has a stronger one
-/// beside it, across the edge of its band, then that band's maximum is stronger and this near.
-bool is_flank(const OutlinePoint& point, const OutlinePoint& neighbour,
-              const Transform& transform) {
-  const bool is_weaker = point.magnitude < neighbour.magnitude ||
-                         (point.magnitude == neighbour.magnitude && point.bin > neighbour.bin);
-  return is_weaker &&
-         std::abs(point.bin - neighbour.bin) <= band_of(neighbour.bin, transform).size();
+/// Whether the point at `index` is only the flank or a shoulder of a stronger one in `direction`.
+bool leans_on_stronger(std::span<const OutlinePoint> points, std::size_t index, int direction,
+                       const Transform& transform) {
+  const OutlinePoint point = points[index];
+  const std::int64_t reach = std::abs(cycles_of(point.bin, transform)) / kShoulderShare;
+  const auto step = static_cast<std::size_t>(direction);
+  // The first point is the mean, which hides nothing.
+  for (std::size_t i = index + step; i > 0 && i < points.size(); i += step) {
+    const OutlinePoint other = points[i];
+    // If a stronger bin adjoins this one, the maximum of its band is no further than a band away.
+    const std::int64_t limit = std::max(reach, band_of(other.bin, transform).size());
+    if (std::abs(other.bin - point.bin) > limit) break;
+    if (other.magnitude < point.magnitude * kShoulderDip) break;
+    if (other.magnitude > point.magnitude) return true;
+    if (other.magnitude == point.magnitude && direction < 0) return true;
+  }
+  return false;
+}
+
+/// Whether the point at `index` adjoins a complex signal's mean, on a slope that rises through it.
+bool slopes_through_mean(std::span<const OutlinePoint> points, std::size_t index,
+                         const Transform& transform) {
+  const std::size_t last = points.size() - 1;
+  if (transform.is_real() || last < 4 || (index != 1 && index != last)) return false;
+  const double across = points[index == 1 ? last : 1].magnitude;
+  const double beyond = points[index == 1 ? last - 1 : 2].magnitude;
+  return points[index].magnitude < across && across < beyond;
 }
 
 std::vector<Peak> strongest_peaks(const Outline& outline, const FftArgs& args, double noise) {
   const std::vector<OutlinePoint>& points = outline.points;
   std::vector<Peak> peaks;
-  // The first point is the mean. It is no peak, and it hides none.
   for (std::size_t i = 1; i < points.size(); ++i) {
-    if (points[i].magnitude <= noise) continue;
-    if (i > 1 && is_flank(points[i], points[i - 1], args.transform)) continue;
-    if (i + 1 < points.size() && is_flank(points[i], points[i + 1], args.transform)) continue;
-    peaks.push_back(peak_at(points[i], args));
+    if (points[i].magnitude > noise && !leans_on_stronger(points, i, -1, args.transform) &&
+        !leans_on_stronger(points, i, 1, args.transform) &&
+        !slopes_through_mean(points, i, args.transform)) {
+      peaks.push_back(peak_at(points[i], args));
+    }
   }
   std::stable_sort(peaks.begin(), peaks.end(), [](const Peak& one, const Peak& other) {
     return one.amplitude > other.amplitude;
