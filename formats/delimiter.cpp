@@ -61,6 +61,8 @@ std::size_t explained_bytes(const std::vector<std::string>& lines, char delimite
     if (delimiter == kAnySpace && has_words && line.find_first_of(",;|") != std::string::npos) {
       continue;
     }
+    // Or `,2` would be better explained as a fraction than as a gap and a number.
+    if (delimiter == ',' && bytes > 0 && cells.front().empty()) ++bytes;
     total += bytes;
     if (bytes > 0) ++(cells.size() > 1 ? split : whole);
   }

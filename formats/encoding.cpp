@@ -7,6 +7,7 @@
 namespace skep::formats {
 namespace {
 
+constexpr std::int64_t kSniffedBytes = 8 << 10;
 constexpr std::uint32_t kByteOrderMark = 0xfeff;
 constexpr std::uint32_t kReplacement = 0xfffd;
 
@@ -48,12 +49,18 @@ void append_utf8(std::string& text, std::uint32_t code) {
 }  // namespace
 
 std::optional<Encoding> text_encoding(const Source& source) {
-  const std::string head = source.bytes(0, 8 << 10);
+  const std::string head = source.bytes(0, kSniffedBytes);
   for (const Encoding encoding : {Encoding{1}, Encoding{2, false}, Encoding{2, true},
                                   Encoding{4, false}, Encoding{4, true}}) {
     if (reads_as_text(head, encoding)) return encoding;
   }
   return std::nullopt;
+}
+
+bool is_flawed_text(const Source& source) {
+  const std::string head = source.bytes(0, kSniffedBytes);
+  const auto is_stray = [](unsigned char byte) { return !is_text_unit(byte); };
+  return std::count_if(head.begin(), head.end(), is_stray) <= std::ssize(head) / 50;
 }
 
 Source narrowed(Source source, Encoding encoding, const std::string& scratch_folder) {

@@ -18,6 +18,10 @@ struct Encoding {
 /// Judges by the start of the file, with or without a byte-order mark. Nothing if it is not text.
 std::optional<Encoding> text_encoding(const Source& source);
 
+/// Whether the file starts like text with a few stray control characters in it. So does a quiet
+/// recording, which must be ruled out first.
+bool is_flawed_text(const Source& source);
+
 /// `source` itself if its units are bytes, else a UTF-8 copy in `scratch_folder`.
 Source narrowed(Source source, Encoding encoding, const std::string& scratch_folder);
 

@@ -215,11 +215,20 @@ class Drawing {
   }
 
   void draw_curve(std::size_t series) {
+    // A line through a handful of points would suggest values between them.
+    constexpr std::size_t kMostStems = 32;
+    const bool as_stems = spectrum_.series[series].points.size() <= kMostStems;
     std::string points;
     for (const PlotPoint& point : spectrum_.series[series].points) {
       if (!shows(point)) continue;
+      if (as_stems) {
+        const double x = x_of(point.frequency);
+        draw_line({x, kFrame.bottom, x, y_of(point.amplitude)}, colour(series), 2);
+        continue;
+      }
       points += fmt::format("{:.1f},{:.1f} ", x_of(point.frequency), y_of(point.amplitude));
     }
+    if (as_stems) return;
     body_ += fmt::format(
         "<polyline fill=\"none\" stroke=\"{}\" stroke-width=\"1.2\" stroke-linejoin=\"round\" "
         "stroke-opacity=\"{}\" points=\"{}\"/>\n",
@@ -242,7 +251,9 @@ class Drawing {
     }
     std::sort(peaks.begin(), peaks.end(),
               [](const PlotPoint& a, const PlotPoint& b) { return a.amplitude > b.amplitude; });
-    for (const PlotPoint& peak : peaks) label_peak(peak);
+    constexpr std::size_t kMostLabels = 8;
+    for (std::size_t i = 0; i < peaks.size() && labelled_.size() < kMostLabels; ++i)
+      label_peak(peaks[i]);
   }
 
   /// Tries above the mark, then to its right and left. A label that fits nowhere is left out.
@@ -257,7 +268,10 @@ class Drawing {
     const double y = y_of(peak.amplitude);
     for (const double left : {x - label.width / 2, x + 4, x - 4 - label.width}) {
       const Box box{left, y - 21, left + label.width, y - 6};
-      const auto collides = [&](const Box& other) { return box.overlaps(other); };
+      // A label to one side must also be clear below, or it seems to belong to the mark there.
+      const bool is_centred = box.left < x && x < box.right;
+      const Box room{box.left, box.top, box.right, box.bottom + (is_centred ? 0 : 16)};
+      const auto collides = [&](const Box& other) { return room.overlaps(other); };
       if (box.left < kFrame.left || box.right > kPictureWidth) continue;
       if (std::any_of(taken_.begin(), taken_.end(), collides)) continue;
       body_ += fmt::format(

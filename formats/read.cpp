@@ -54,14 +54,18 @@ Array read_array(const std::string& path, const ReadOptions& options,
   const std::string start = source.bytes(0, 8);
   if (start.starts_with(kNpyMagic)) return chosen(read_npy(source, scratch_folder));
   // Text comes before audio, because UTF-16's byte-order mark is also how an MPEG frame begins.
-  if (const std::optional<Encoding> encoding = text_encoding(source)) {
-    source = narrowed(std::move(source), *encoding, scratch_folder);
-    if (is_matrix_market(source)) return chosen(read_matrix_market(source, scratch_folder));
-    return read_table(source, options, scratch_folder);
+  const std::optional<Encoding> encoding = text_encoding(source);
+  if (!encoding) {
+    refuse_if_foreign(source, start);
+    if (auto recording = read_audio(source, scratch_folder)) return chosen(std::move(*recording));
+    if (!is_flawed_text(source)) {
+      source.refuse(
+          "this is not a .npy file, a table, a Matrix Market file or a known kind of audio");
+    }
   }
-  refuse_if_foreign(source, start);
-  if (auto recording = read_audio(source, scratch_folder)) return chosen(std::move(*recording));
-  source.refuse("this is not a .npy file, a table, a Matrix Market file or a known kind of audio");
+  source = narrowed(std::move(source), encoding.value_or(Encoding{}), scratch_folder);
+  if (is_matrix_market(source)) return chosen(read_matrix_market(source, scratch_folder));
+  return read_table(source, options, scratch_folder);
 }
 
 }  // namespace skep::formats

@@ -13,7 +13,11 @@ namespace {
 class CellSplitter {
  public:
   CellSplitter(std::string_view row, char delimiter)
-      : row_(delimiter == kAnySpace ? trimmed(row) : row), delimiter_(delimiter) {}
+      : row_(delimiter == kAnySpace ? trimmed(row) : row), delimiter_(delimiter) {
+    // MATLAB's way to end a row.
+    if ((delimiter == ',' || delimiter == kAnySpace) && row_.ends_with(';'))
+      row_ = trimmed(row_.substr(0, row_.size() - 1));
+  }
 
   bool split(std::vector<std::string_view>& cells) {
     cells.clear();

@@ -17,6 +17,15 @@ namespace {
 
 constexpr double kGap = std::numeric_limits<double>::quiet_NaN();
 
+/// Spreadsheets often end in a row of sums, which looks like data in every other column.
+bool is_summary_label(std::string_view cell) {
+  if (cell.empty() || cell.front() < 'A') return false;
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  constexpr auto kLabels =
+      std::to_array<std::string_view>({"total", "totals", "grand total", "sum", "mean", "average"});
+  return std::find(kLabels.begin(), kLabels.end(), lower_case(cell)) != kLabels.end();
+}
+
 /// One pass over the data of a table, which checks every row and every cell that is kept.
 class TableConverter {
  public:
@@ -48,6 +57,7 @@ class TableConverter {
       }
       filler_.append(values_);
       ++array_.rows;
+      if (is_summary_label(rows_.cells().front())) summaries_.add(rows_.line());
     }
     check_gaps();
     if (times_) times_->finish(array_);
@@ -134,7 +144,7 @@ class TableConverter {
     }
     std::string cause = "is not a number; correct it";
     if (std::none_of(rows_.cells().begin(), rows_.cells().end(), is_number) &&
-        plan_.head.names.empty()) {
+        plan_.head.names.empty() && plan_.head.width > 1 && array_.rows > 0) {
       cause += fmt::format(" or, if the table starts here, use --skip-rows {}", rows_.line() - 1);
     } else if (options_.use == Use::signals && plan_.head.width > 1) {
       cause += ", or pick another column with --column";
@@ -175,6 +185,7 @@ class TableConverter {
     } else if (!options_.fill && options_.use == Use::signals) {
       note(nans_, "kept", "NaN", "; to replace them, use --fill");
     }
+    note(summaries_, "kept", "row", " labelled as a total or mean; remove what is not data");
     note(grouped_, "read", "number", " as having separators between thousands");
     note(rounded_, "rounded", "integer", " that float64 cannot hold exactly");
     array_.lost_exactness = rounded_.count > 0;
@@ -196,6 +207,7 @@ class TableConverter {
   Tally gaps_;
   std::size_t first_gap_column_ = 0;
   Tally nans_;
+  Tally summaries_;
   Tally grouped_;
   Tally rounded_;
 };

@@ -23,6 +23,8 @@ bool counts_from_zero(const Cells& cells, std::size_t first, std::size_t end) {
   return true;
 }
 
+bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
 /// As in `(s)` or `[mV]`.
 bool is_unit(std::string_view cell) { return cell.empty() || cell.find_first_of("([") == 0; }
 
@@ -90,7 +92,6 @@ class HeadFinder {
 
   [[nodiscard]] bool may_be_header(const SampleRow& row) const {
     const auto missing = std::count(row.kinds.begin(), row.kinds.end(), CellKind::missing);
-    const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
     const auto is_foreign = [](char c) { return (c & 0x80) != 0; };
     return is_caption(row) && (sample_.fits(row) || lacks_index_name(row)) &&
            2 * (row.kinds.size() - static_cast<std::size_t>(missing)) >= head_.width &&
@@ -219,9 +220,14 @@ class HeadFinder {
     const std::string& first = head_.names.front();
     head_.has_index = head_.width > 1 && (first.empty() || first == "Unnamed: 0" ||
                                           (first == "index" && first_column_counts(start_)));
-    if (row.numbers > 0 && !options_.header) {
+    // With one column, nothing tells a name from a mistyped first value.
+    const bool like_value =
+        head_.width == 1 && (first.find_first_of("#0123456789") != first.npos ||
+                             std::none_of(first.begin(), first.end(), is_letter));
+    if ((row.numbers > 0 || like_value) && !head_.has_index && !options_.header) {
       head_.notes.push_back(text_.note(
-          fmt::format("line {} was read as the header; if it is data, use --header no", row.line)));
+          fmt::format("line {}, {}, was read as the header; if it is data, use --header no",
+                      row.line, excerpt(trimmed(row.text)))));
     }
   }
 
