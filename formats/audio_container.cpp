@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+
+#include "formats/bytes.hpp"
 
 namespace skep::formats {
 namespace {

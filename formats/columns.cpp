@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 
+#include "formats/bytes.hpp"
 #include "formats/lines.hpp"
 #include "formats/sink.hpp"
 #include "formats/time_axis.hpp"
@@ -51,18 +51,6 @@ std::optional<std::size_t> find_column(const Source& source, std::string_view op
                             available_columns(count, names)));
 }
 
-/// The real part of an element.
-double time_in(const char* bytes, Element element) {
-  float narrow = 0;
-  double wide = 0;
-  if (element == Element::float32) {
-    std::memcpy(&narrow, bytes, sizeof narrow);
-    return narrow;
-  }
-  std::memcpy(&wide, bytes, sizeof wide);
-  return wide;
-}
-
 }  // namespace
 
 ColumnChoice choose_columns(const Source& source, const ReadOptions& options, std::size_t count,
@@ -101,7 +89,7 @@ Array keep_chosen_columns(Array array, const Source& source, const ReadOptions& 
         array.data.slice(done, std::min(kStepBytes, array.data.size - done)).read();
     for (std::size_t at = 0; at < step.size(); at += size) {
       if (column == choice.time) {
-        times->add(time_in(&step[at], array.element), row);
+        times->add(real_at(&step[at], array.element), row);
       } else if (!choice.column || column == choice.column) {
         sink.append({&step[at], size});
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/bytes.hpp"
 #include "wire/text.hpp"
 
 namespace skep::formats {

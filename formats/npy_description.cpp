@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "formats/bytes.hpp"
 #include "formats/limits.hpp"
 
 namespace skep::formats {

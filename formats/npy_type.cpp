@@ -6,6 +6,8 @@
 #include <cstring>
 #include <limits>
 
+#include "formats/bytes.hpp"
+
 namespace skep::formats {
 namespace {
 
@@ -15,13 +17,6 @@ struct Widened {
   double value = 0;
   bool exact = true;
 };
-
-template <class T>
-T load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
 
 template <class T>
 Widened widen(const char* bytes) {

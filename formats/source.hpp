@@ -39,8 +39,4 @@ std::string excerpt(std::string_view text);
 /// `text` with its ASCII capitals in lower case.
 std::string lower_case(std::string_view text);
 
-/// The unsigned integer that up to eight `bytes` hold.
-std::uint64_t little_endian(std::string_view bytes);
-std::uint64_t big_endian(std::string_view bytes);
-
 }  // namespace skep::formats

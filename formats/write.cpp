@@ -5,34 +5,24 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
+#include "formats/bytes.hpp"
 #include "formats/source.hpp"
 
 namespace skep::formats {
 namespace {
 
-/// Elements handled at a time. A multiple of every element's size.
+/// A multiple of every element's size.
 constexpr std::int64_t kWriteStepBytes = 1 << 20;
 constexpr std::size_t kMtxHeldBytes = 16 << 20;
 /// The longest that a double gets, as in -2.2250738585072014e-308.
 constexpr std::size_t kNumberWidth = 24;
 
-/// The real part of the element at `bytes`. A float32 is widened, not shortened to its own digits:
-/// most readers parse into float64, where 0.1 is not the float32 nearest to 0.1.
-double real_at(const char* bytes, Element element) {
-  if (element == Element::float32) {
-    float narrow = 0;
-    std::memcpy(&narrow, bytes, sizeof narrow);
-    return narrow;
-  }
-  double value = 0;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
+double imaginary_at(const char* bytes) { return load<double>(bytes + sizeof(double)); }
 
-double imaginary_at(const char* bytes) { return real_at(bytes + sizeof(double), Element::float64); }
-
+/// A float32 comes here widened, and is not shortened to its own digits: most readers parse into
+/// float64, where 0.1 is not the float32 nearest to 0.1.
+///
 /// Whole numbers end in .0, so that no reader takes the row 1,234 for one number.
 void append_number(std::string& text, double value) {
   std::array<char, kNumberWidth> digits;

@@ -32,8 +32,7 @@ TEST_CASE("an untidy table reads as the clean one does") {
   for (const std::string table : {
            "a,b\n1.5,-2\n3,4000\n",
            "a,b\n1.5,-2\n3,4000",
-           "\xef\xbb\xbf"
-           "a,b\r\n1.5,-2\r\n3,4000\r\n\x1a",
+           "\ufeffa,b\r\n1.5,-2\r\n3,4000\r\n\x1a",
            "a,b\r1.5,-2\r3,4000\r",
            "a,b\r\r\n1.5,-2\r\r\n3,4000\r\r\n",
            "a;b\n1,5;-2\n3;4000\n",
@@ -54,8 +53,7 @@ TEST_CASE("an untidy table reads as the clean one does") {
            "Unnamed: 0,a,b\n7,1.5,-2\n9,3,4000\n",
            "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 3 4000\n",
            "name,a,b\n\"two\nlines\",1.5,-2\n\"a \"\"b\"\", c\",3,4000\n",
-           "a,b\n0.15D+01,\xe2\x88\x92"
-           "2\n+3.,0.4+004\n",
+           "a,b\n0.15D+01,\u22122\n+3.,0.4+004\n",
        }) {
     for (const Use use : {Use::signals, Use::matrix}) {
       CAPTURE(table);
