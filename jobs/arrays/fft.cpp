@@ -92,7 +92,7 @@ bool signals_are_rows(const formats::Array& array, std::string_view name, std::o
 
 Draft draft_fft(const formats::Array& array, std::string_view name, const FftOptions& options,
                 const std::string& scratch_folder) {
-  if (options.rate && !(std::isfinite(*options.rate) && *options.rate > 0)) {
+  if (options.rate && (!std::isfinite(*options.rate) || *options.rate <= 0)) {
     throw wire::BadInput("--rate must be a positive number of samples a second");
   }
   const std::string shown = wire::printable(name);

@@ -2,6 +2,8 @@
 
 // The front end of the "matmul" kind.
 
+#include <algorithm>
+
 #include "formats/write.hpp"
 #include "jobs/front_end.hpp"
 

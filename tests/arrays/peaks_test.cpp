@@ -65,11 +65,11 @@ TEST_CASE("a tone between bins is one peak, and every split finds the same ones"
   ArrayJobs grid{kernels::make_fft()};
   for (const std::int64_t length : {40'000, 40'009}) {
     const formats::Array signal = to_array(chord(
-        length, {{4095.6, 9}, {4130, 2}, {-12'345.3, 1}, {19'999.2, 4}}, Element::complex128));
+        length, {{4095.6, 9}, {4170, 2}, {-12'345.3, 1}, {19'999.2, 4}}, Element::complex128));
     for (const std::int64_t tasks : {1, 8, 50}) {
       CAPTURE(tasks);
       grid.fft(signal, {.min_tasks = tasks});
-      CHECK(peak_bins(grid) == std::vector<std::int64_t>{4096, 19'999, 4130, length - 12'345});
+      CHECK(peak_bins(grid) == std::vector<std::int64_t>{4096, 19'999, 4170, length - 12'345});
     }
   }
 }
