@@ -1,4 +1,5 @@
 # Run by CTest: makes a test of each case in the doctest `program`, labelled `suite`.
+cmake_policy(VERSION 3.25)
 if(NOT EXISTS "${program}")
   add_test("${suite}: not built" "${program}")
   set_tests_properties("${suite}: not built" PROPERTIES LABELS ${suite})

@@ -1,4 +1,6 @@
+# The options of all of Skep's own source.
 function(skep_warnings target)
+  target_compile_definitions(${target} PRIVATE _FILE_OFFSET_BITS=64)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion
     # Designated initializers leave fields at their defaults on purpose.
     -Wno-missing-field-initializers
@@ -14,7 +16,6 @@ function(skep_library name)
   add_library(skep::${name} ALIAS skep_${name})
   target_include_directories(skep_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_features(skep_${name} PUBLIC cxx_std_20)
-  target_compile_definitions(skep_${name} PRIVATE _FILE_OFFSET_BITS=64)
   target_link_libraries(skep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} fmt::fmt)
   skep_warnings(skep_${name})
 endfunction()

@@ -10,6 +10,7 @@
 #include "wire/error.hpp"
 #include "wire/limits.hpp"
 #include "wire/text.hpp"
+#include "wire/value_builder.hpp"
 
 namespace skep::wire {
 namespace {
@@ -86,12 +87,9 @@ class Encoder {
   msgpack::packer<Encoder> packer_{*this};
 };
 
-/// Builds a value from the parser's events. Unlike the library's own unpacker it never allocates
-/// from a declared length, so memory stays in proportion to the bytes received.
-class Decoder : public msgpack::null_visitor {
+/// The library's own unpacker allocates from declared lengths, so only its parser is used.
+class Decoder : public msgpack::null_visitor, public ValueBuilder {
  public:
-  Value take() { return std::move(stack_.back()); }
-
   bool visit_nil() { return push({}); }
   bool visit_boolean(bool value) { return push(value); }
   bool visit_negative_integer(std::int64_t value) { return push(value); }
@@ -124,25 +122,8 @@ class Decoder : public msgpack::null_visitor {
 
   bool start_array(std::uint32_t /*declared*/) { return open(); }
   bool start_map(std::uint32_t /*declared*/) { return open(); }
-
-  bool end_array() {
-    const auto first = close();
-    List list(std::make_move_iterator(first), std::make_move_iterator(stack_.end()));
-    stack_.erase(first, stack_.end());
-    return push(std::move(list));
-  }
-
-  bool end_map() {
-    const auto first = close();
-    Map map;
-    map.reserve(static_cast<std::size_t>(stack_.end() - first) / 2);
-    for (auto key = first; key != stack_.end(); key += 2) {
-      if (key->type() != Type::string) throw BadInput("a map's key is not a string");
-      map.emplace_back(key->as<std::string>(), std::move(key[1]));
-    }
-    stack_.erase(first, stack_.end());
-    return push(std::move(map));
-  }
+  bool end_array() { return close_list(); }
+  bool end_map() { return close_map(); }
 
  private:
   static std::int64_t big_endian(const char* data) {
@@ -150,26 +131,6 @@ class Decoder : public msgpack::null_visitor {
     for (int i = 0; i < 8; ++i) word = word << 8 | static_cast<unsigned char>(data[i]);
     return static_cast<std::int64_t>(word);
   }
-
-  bool push(Value&& value) {
-    stack_.push_back(std::move(value));
-    return true;
-  }
-
-  bool open() {
-    if (starts_.size() == limits::kMessageDepth) throw BadInput("values are nested too deeply");
-    starts_.push_back(static_cast<std::ptrdiff_t>(stack_.size()));
-    return true;
-  }
-
-  List::iterator close() {
-    const auto first = stack_.begin() + starts_.back();
-    starts_.pop_back();
-    return first;
-  }
-
-  List stack_;
-  std::vector<std::ptrdiff_t> starts_;
 };
 
 std::size_t text_size(const std::string& text) {

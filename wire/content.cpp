@@ -51,6 +51,10 @@ std::string Content::read() const {
   return data;
 }
 
+void Content::copy_to(const File& file) const {
+  in_file() ? file.copy_from(File::open(path.data), offset, size) : file.write(bytes.data);
+}
+
 Mapped::Mapped(const Content& content) {
   constexpr std::int64_t kAlignment = 8;
   const auto size = static_cast<std::size_t>(content.size);

@@ -6,6 +6,8 @@
 
 namespace skep::wire {
 
+class File;
+
 /// Data no larger than this travels inside its tuple, which is cheaper than a blob.
 inline constexpr std::int64_t kInlineBytes = 8 << 10;
 
@@ -43,6 +45,8 @@ struct Content {
   [[nodiscard]] Content slice(std::int64_t start, std::int64_t count) const;
   /// A copy of the data. Throws `Error` if the file is gone or has shrunk.
   [[nodiscard]] std::string read() const;
+  /// Writes the data at the file's current position, in bounded memory.
+  void copy_to(const File& file) const;
 };
 
 /// Content made addressable without a copy. The bytes are aligned for doubles.
@@ -68,8 +72,8 @@ std::span<const T> view_as(std::string_view bytes) {
 }
 
 /// Numbers, seen as their bytes.
-template <class T>
-std::string_view bytes_of(std::span<T> numbers) {
+template <class T, std::size_t N>
+std::string_view bytes_of(std::span<T, N> numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
 }
 

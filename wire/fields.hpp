@@ -35,6 +35,9 @@
   auto fields() { return std::tie(__VA_ARGS__); }               \
   auto fields() const { return std::tie(__VA_ARGS__); }
 
+/// Gives an alternative of a variant the name that it travels under.
+#define SKEP_TYPE(name) static constexpr std::string_view kType = #name;
+
 namespace skep::wire {
 
 template <class T>

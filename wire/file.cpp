@@ -39,6 +39,8 @@ std::size_t transferred(const auto& call, std::string_view verb, const std::stri
   throw Error(Code::failed, fmt::format("{} is shorter than it was", printable(path)));
 }
 
+std::string proc_name(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
 std::string parent_of(const std::string& path) {
   const fs::path parent = fs::path(path).parent_path();
   return parent.empty() ? "." : parent.string();
@@ -98,12 +100,16 @@ void File::read_at(std::int64_t offset, std::span<char> buffer) const {
 
 std::string File::read_to_end() const {
   std::string data;
+  read_chunks([&](std::string_view chunk) { data += chunk; });
+  return data;
+}
+
+void File::read_chunks(const std::function<void(std::string_view)>& take) const {
   std::array<char, 64 << 10> buffer;
   const auto read_some = [&] { return read(descriptor_, buffer.data(), buffer.size()); };
   while (const std::size_t count = transferred(read_some, "read", path_)) {
-    data.append(buffer.data(), count);
+    take({buffer.data(), count});
   }
-  return data;
 }
 
 void File::write_at(std::int64_t offset, std::string_view data) const {
@@ -158,7 +164,14 @@ PendingFile::PendingFile(const std::string& path, unsigned mode) : path_(path) {
       mode = static_cast<unsigned>(status.permissions());
     }
     hidden_ = fmt::format("{}/.skep-{:08x}.part", parent_of(path_), std::random_device()());
-    const int descriptor = ::open(hidden_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    // A file with no name leaves nothing behind if this process is killed. Not every disk has them.
+    int descriptor = ::open(parent_of(path_).c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
+    if (descriptor >= 0 && access(proc_name(descriptor).c_str(), F_OK) != 0) {
+      close(std::exchange(descriptor, -1));
+    }
+    nameless_ = descriptor >= 0;
+    if (!nameless_)
+      descriptor = ::open(hidden_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor < 0) throw_errno("write", path);
     file_ = File(descriptor, path);
   } catch (const Error& error) {
@@ -171,6 +184,11 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::publish() {
+  if (std::exchange(nameless_, false) &&
+      linkat(AT_FDCWD, proc_name(file_.descriptor()).c_str(), AT_FDCWD, hidden_.c_str(),
+             AT_SYMLINK_FOLLOW) != 0) {
+    throw_errno("write", path_);
+  }
   if (!hidden_.empty() && rename(hidden_.c_str(), path_.c_str()) != 0) throw_errno("write", path_);
   hidden_.clear();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,6 +37,8 @@ class File {
   void read_at(std::int64_t offset, std::span<char> buffer) const;
   /// Everything from the current position on. Works on pipes too.
   [[nodiscard]] std::string read_to_end() const;
+  /// The same, in runs as they arrive.
+  void read_chunks(const std::function<void(std::string_view)>& take) const;
   void write_at(std::int64_t offset, std::string_view data) const;
   /// Writes at the current position. Works on pipes too.
   void write(std::string_view data) const;
@@ -68,6 +71,7 @@ class PendingFile {
  private:
   std::string path_;
   std::string hidden_;
+  bool nameless_ = false;
   File file_;
 };
 

@@ -107,6 +107,35 @@ bool from_hex(std::string_view hex, std::span<std::uint8_t> bytes) {
   return true;
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (;; text.remove_prefix(parts.back().size() + 1)) {
+    parts.emplace_back(text.substr(0, text.find(separator)));
+    if (parts.back().size() == text.size()) return parts;
+  }
+}
+
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
+  std::int64_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || rest != end || number < least || number > most) {
+    throw BadInput(
+        fmt::format("'{}' is not a whole number from {} to {}", printable(text), least, most));
+  }
+  return number;
+}
+
+double parse_positive(std::string_view text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, number).ptr != end || !std::isfinite(number) ||
+      number <= 0) {
+    throw BadInput(fmt::format("'{}' is not a number above 0", printable(text)));
+  }
+  return number;
+}
+
 Duration parse_duration(std::string_view text) {
   constexpr auto kUnits = std::to_array<Unit>(
       {{"", 1e6}, {"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"h", 3600e6}, {"d", 86400e6}});

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "wire/time.hpp"
 
@@ -22,6 +23,15 @@ std::string to_hex(std::span<const std::uint8_t> bytes);
 
 /// Fills `bytes` from `hex`. False unless `hex` is exactly that many pairs of digits.
 bool from_hex(std::string_view hex, std::span<std::uint8_t> bytes);
+
+/// The parts between separators, empty ones included.
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// Reads a whole number from `least` to `most`. Throws `BadInput`.
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
+
+/// Reads a finite number above 0. Throws `BadInput`.
+double parse_positive(std::string_view text);
 
 /// Reads `500ms`, `30s`, `1.5h` or `2d`; a bare number is seconds. Throws `BadInput`.
 Duration parse_duration(std::string_view text);

@@ -1,0 +1,43 @@
+#include "wire/messages.hpp"
+
+#include "wire/codec.hpp"
+
+namespace skep::wire {
+
+std::string_view release() { return SKEP_RELEASE; }
+
+std::string encode_request(RequestId id, const RangeSet& acks, const RequestBody& body) {
+  List frame;
+  frame.reserve(3);
+  frame.push_back(to_value(id));
+  frame.push_back(to_value(body));
+  frame.push_back(acks.to_value());
+  return encode(frame);
+}
+
+std::string encode_reply(const Reply& reply) {
+  List frame;
+  frame.reserve(2);
+  frame.push_back(to_value(reply.id));
+  frame.push_back(to_value(reply.body));
+  return encode(frame);
+}
+
+Request decode_request(std::string_view frame, RequestId& id) {
+  const Value value = decode(frame);
+  const List& parts = value.as<List>();
+  if (parts.size() < 2) throw BadInput("a request is a list of an id, a body and acks");
+  id = from_value<RequestId>(parts[0]);
+  return {.id = id,
+          .acks = parts.size() > 2 ? RangeSet::from_value(parts[2]) : RangeSet(),
+          .body = from_value<RequestBody>(parts[1])};
+}
+
+Reply decode_reply(std::string_view frame) {
+  const Value value = decode(frame);
+  const List& parts = value.as<List>();
+  if (parts.size() < 2) throw BadInput("a reply is a list of an id and a body");
+  return {from_value<RequestId>(parts[0]), from_value<ReplyBody>(parts[1])};
+}
+
+}  // namespace skep::wire

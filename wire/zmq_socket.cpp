@@ -1,0 +1,96 @@
+#include "wire/zmq_socket.hpp"
+
+#include "wire/limits.hpp"
+
+namespace skep::wire {
+namespace {
+
+/// Messages handled in one turn of the loop, so that a flood leaves room for timers and commits.
+constexpr int kMessagesPerTurn = 256;
+/// What CURVE adds to a message, and some to spare.
+constexpr std::size_t kCurveOverhead = 256;
+
+/// Repeats a call that a signal interrupted.
+auto uninterrupted(const auto& call) {
+  for (;;) {
+    try {
+      return call();
+    } catch (const zmq::error_t& error) {
+      if (error.num() != EINTR) throw;
+    }
+  }
+}
+
+}  // namespace
+
+ZmqSocket::ZmqSocket(AsioLoop& loop, zmq::context_t& context, zmq::socket_type type)
+    : loop_(loop), socket_(context, type) {
+  socket_.set(zmq::sockopt::linger, 0);
+}
+
+void ZmqSocket::set_key(int option, std::span<const std::uint8_t, 32> key) {
+  if (zmq_setsockopt(socket_.handle(), option, key.data(), key.size()) != 0) {
+    throw Error(Code::failed, "this ZeroMQ library was built without CURVE encryption");
+  }
+}
+
+void ZmqSocket::set_tcp_options() {
+  socket_.set(zmq::sockopt::maxmsgsize, std::int64_t{limits::kMessageBytes + kCurveOverhead});
+  socket_.set(zmq::sockopt::handshake_ivl, 10'000);
+  socket_.set(zmq::sockopt::tcp_keepalive, 1);
+  socket_.set(zmq::sockopt::tcp_keepalive_idle, 60);
+  socket_.set(zmq::sockopt::tcp_keepalive_intvl, 10);
+}
+
+void ZmqSocket::receive(Receiver receiver) {
+  receiver_ = std::move(receiver);
+  watch_ =
+      loop_.watch(socket_.get(zmq::sockopt::fd), AsioLoop::Ready::to_read, [this] { drain(); });
+  drain_soon();
+}
+
+bool ZmqSocket::send(std::span<const std::string_view> frames) {
+  drain_soon();  // Sending can swallow the descriptor's signal that something has arrived.
+  try {
+    for (const std::string_view& frame : frames) {
+      const auto more = &frame == &frames.back() ? zmq::send_flags::none : zmq::send_flags::sndmore;
+      const auto queue = [&] {
+        return socket_.send(zmq::buffer(frame), zmq::send_flags::dontwait | more);
+      };
+      if (!uninterrupted(queue)) return false;
+    }
+  } catch (const zmq::error_t& error) {
+    if (error.num() != EHOSTUNREACH) throw;
+    return false;
+  }
+  return true;
+}
+
+void ZmqSocket::drain() {
+  const Receiver receiver = receiver_;
+  bool alive = false;
+  auto note_alive = lifetime_.bind([&] { alive = true; });
+  for (int handled = 0; handled < kMessagesPerTurn; ++handled) {
+    Frames frames;
+    do {
+      const auto next = [&] { return socket_.recv(frames.back(), zmq::recv_flags::dontwait); };
+      frames.emplace_back();
+      if (!uninterrupted(next)) return;
+    } while (frames.back().more());
+    receiver(frames);
+    alive = false;
+    note_alive();
+    if (!alive) return;
+  }
+  drain_soon();
+}
+
+void ZmqSocket::drain_soon() {
+  if (std::exchange(drain_posted_, true)) return;
+  loop_.post(lifetime_.bind([this] {
+    drain_posted_ = false;
+    drain();
+  }));
+}
+
+}  // namespace skep::wire
