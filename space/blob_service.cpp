@@ -1,0 +1,130 @@
+#include "space/blob_service.hpp"
+
+#include <fmt/core.h>
+
+#include "wire/limits.hpp"
+
+namespace skep::space {
+namespace {
+
+/// Uploads leave this much, which is more than the database's own reserve.
+constexpr std::int64_t kBlobReserveBytes = 64 << 20;
+/// An upload that has been cut can be resumed for this many sweeps: a day.
+constexpr int kDraftSweeps = 24;
+
+std::string draft_name(const wire::PublicKey& device, const wire::BlobRef& blob) {
+  return fmt::format("{}-{}", wire::to_hex(blob.hash), device.hex().substr(0, 16));
+}
+
+}  // namespace
+
+wire::BlobState BlobService::offer(const wire::PublicKey& device, const wire::Upload& upload,
+                                   wire::Instant now) {
+  Pin& pin = pins_[upload.pin];
+  pin.expires = now + kPinLease;
+  if (pin.blobs.insert(upload.blob.hash).second) ++pin_counts_[upload.blob.hash];
+
+  if (store_.find(upload.blob.hash)) return {.have = require(upload.blob).size, .sealed = true};
+  const std::string draft = draft_name(device, upload.blob);
+  return {.have = sealing_.contains(draft) ? upload.blob.size
+                                           : std::min(store_.draft_size(draft), upload.blob.size)};
+}
+
+wire::BlobState BlobService::write(const wire::PublicKey& device, const wire::BlobWrite& write,
+                                   wire::Instant now) {
+  const wire::BlobRef& blob = write.upload.blob;
+  const std::int64_t size = std::ssize(write.data.data);
+  if (write.offset < 0 || size > wire::limits::kChunkBytes || write.offset > blob.size - size) {
+    throw wire::BadInput("a chunk is too long, or lies outside its blob");
+  }
+  const wire::BlobState state = offer(device, write.upload, now);
+  if (write.offset > state.have || write.offset + size <= state.have) return state;
+  if (store_.room() - kBlobReserveBytes < blob.size - write.offset) {
+    throw wire::Error(wire::Code::full, fmt::format("the server's disk has no room for {}",
+                                                    wire::format_size(blob.size)));
+  }
+  store_.write(draft_name(device, blob), write.offset, write.data.data);
+  return {.have = write.offset + size};
+}
+
+void BlobService::seal(const wire::PublicKey& device, const wire::Upload& upload, wire::Instant now,
+                       wire::Done<wire::BlobState> done) {
+  const wire::BlobState state = offer(device, upload, now);
+  if (state.sealed || state.have < upload.blob.size) {
+    loop_.post([state, done = std::move(done)] { done(state); });
+    return;
+  }
+  const std::string draft = draft_name(device, upload.blob);
+  auto& waiting = sealing_[draft];
+  waiting.push_back(std::move(done));
+  if (waiting.size() > 1) return;
+  loop_.offload<wire::BlobState>(
+      [&store = store_, draft, blob = upload.blob] {
+        if (store.draft_size(draft) != blob.size || store.digest(draft) != blob.hash) {
+          store.discard(draft);
+          return wire::BlobState{};
+        }
+        store.publish(draft, blob.hash);
+        return wire::BlobState{.have = blob.size, .sealed = true};
+      },
+      lifetime_.bind([this, draft](const wire::Expected<wire::BlobState>& outcome) {
+        const auto waiters = sealing_.extract(draft);
+        for (const auto& waiter : waiters.mapped()) waiter(outcome);
+      }));
+}
+
+wire::BlobData BlobService::read(const wire::BlobRead& request) const {
+  if (request.size > wire::limits::kChunkBytes) throw wire::BadInput("a chunk is too long");
+  return {{require(request.blob).slice(request.offset, request.size).read()}};
+}
+
+wire::Content BlobService::require(const wire::BlobRef& blob) const {
+  std::optional<wire::Content> content = store_.find(blob.hash);
+  if (!content || content->size != blob.size) {
+    throw wire::Error(wire::Code::missing_blob,
+                      fmt::format("the server has no blob {}", wire::to_hex(blob.hash)));
+  }
+  return std::move(*content);
+}
+
+void BlobService::unpin(wire::PinId pin) {
+  const auto ended = pins_.extract(pin);
+  if (!ended) return;
+  for (const wire::Hash& hash : ended.mapped().blobs) {
+    if (--pin_counts_[hash] == 0) pin_counts_.erase(hash);
+    suspects_.push_back(hash);
+  }
+}
+
+bool BlobService::needed(const wire::Hash& hash) const {
+  return table_.refers_to(hash) || pin_counts_.contains(hash);
+}
+
+void BlobService::collect() {
+  for (const auto& hashes : {table_.take_orphans(), std::exchange(suspects_, {})}) {
+    for (const wire::Hash& hash : hashes) {
+      if (!needed(hash)) store_.remove(hash);
+    }
+  }
+}
+
+void BlobService::sweep(wire::Instant now) {
+  for (auto pin = pins_.begin(); pin != pins_.end();) {
+    const auto current = pin++;
+    if (current->second.expires <= now) unpin(current->first);
+  }
+  // Pins are not stored, so after a restart every blob gets one lease of grace.
+  if (!next_sweep_) next_sweep_ = now + kPinLease;
+  if (now < *next_sweep_) return;
+  next_sweep_ = now + kPinLease;
+
+  for (const BlobStore::Listed& blob : store_.list()) suspects_.push_back(blob.hash);
+  auto before = std::exchange(idle_drafts_, {});
+  for (const BlobStore::Draft& draft : store_.drafts()) {
+    const auto [size, sweeps] = before[draft.name];
+    idle_drafts_[draft.name] = {draft.size, size == draft.size ? sweeps + 1 : 0};
+    if (sweeps >= kDraftSweeps && !sealing_.contains(draft.name)) store_.discard(draft.name);
+  }
+}
+
+}  // namespace skep::space

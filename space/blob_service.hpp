@@ -1,0 +1,61 @@
+#pragma once
+
+#include <set>
+
+#include "space/blob_store.hpp"
+#include "space/table.hpp"
+#include "wire/keys.hpp"
+#include "wire/loop.hpp"
+
+namespace skep::space {
+
+/// A server's side of blob transfers, and the removal of blobs that nothing needs.
+/// A blob stays while a tuple on this server refers to it, or an upload has it pinned.
+class BlobService {
+ public:
+  /// A pin lasts this long after the last step of any upload under it.
+  static constexpr wire::Duration kPinLease = std::chrono::hours(1);
+
+  BlobService(wire::Loop& loop, BlobStore& store, Table& table)
+      : loop_(loop), store_(store), table_(table) {}
+
+  /// These throw `wire::Error`. Each device has its own drafts, so none can spoil another's.
+  wire::BlobState offer(const wire::PublicKey& device, const wire::Upload& upload,
+                        wire::Instant now);
+  wire::BlobState write(const wire::PublicKey& device, const wire::BlobWrite& write,
+                        wire::Instant now);
+  void seal(const wire::PublicKey& device, const wire::Upload& upload, wire::Instant now,
+            wire::Done<wire::BlobState> done);
+  [[nodiscard]] wire::BlobData read(const wire::BlobRead& request) const;
+  /// Throws unless the blob is here, at that size.
+  wire::Content require(const wire::BlobRef& blob) const;
+
+  void unpin(wire::PinId pin);
+  /// Removes what has just become needless. Call it only when the journal is committed.
+  void collect();
+  /// Ends old pins. Once in a lease it also looks for what a crash left behind.
+  void sweep(wire::Instant now);
+
+ private:
+  struct Pin {
+    std::set<wire::Hash> blobs;
+    wire::Instant expires;
+  };
+
+  [[nodiscard]] bool needed(const wire::Hash& hash) const;
+
+  wire::Loop& loop_;
+  BlobStore& store_;
+  Table& table_;
+  std::map<wire::PinId, Pin> pins_;
+  std::map<wire::Hash, int> pin_counts_;
+  std::vector<wire::Hash> suspects_;
+  /// Who waits for each draft that is being verified.
+  std::map<std::string, std::vector<wire::Done<wire::BlobState>>> sealing_;
+  /// Each draft's size at the last sweep, and how many sweeps it has been that.
+  std::map<std::string, std::pair<std::int64_t, int>> idle_drafts_;
+  std::optional<wire::Instant> next_sweep_;
+  wire::Lifetime lifetime_;
+};
+
+}  // namespace skep::space

@@ -1,0 +1,107 @@
+#include <unistd.h>
+
+#include <limits>
+#include <mutex>
+
+#include "space/blob_store.hpp"
+#include "wire/file.hpp"
+#include "wire/keys.hpp"
+
+namespace skep::space {
+namespace {
+
+class BlobTable final : public BlobStore {
+ public:
+  explicit BlobTable(std::string folder) : folder_(std::move(folder)) {}
+
+  [[nodiscard]] std::optional<wire::Content> find(const wire::Hash& hash) const override {
+    const std::lock_guard lock(mutex_);
+    const auto found = blobs_.find(hash);
+    if (found == blobs_.end()) return std::nullopt;
+    return found->second.slice(0, found->second.size);  // A slice is not disposable.
+  }
+
+  [[nodiscard]] std::vector<Listed> list() const override {
+    const std::lock_guard lock(mutex_);
+    std::vector<Listed> blobs;
+    blobs.reserve(blobs_.size());
+    for (const auto& [hash, content] : blobs_) blobs.push_back({hash, content.size});
+    return blobs;
+  }
+
+  void remove(const wire::Hash& hash) override { forget(blobs_, hash); }
+
+  [[nodiscard]] std::int64_t room() const override {
+    return std::numeric_limits<std::int64_t>::max();
+  }
+
+  [[nodiscard]] std::int64_t draft_size(const std::string& draft) const override {
+    const std::lock_guard lock(mutex_);
+    const auto found = drafts_.find(draft);
+    return found == drafts_.end() ? 0 : found->second.size;
+  }
+
+  [[nodiscard]] std::vector<Draft> drafts() const override {
+    const std::lock_guard lock(mutex_);
+    std::vector<Draft> all;
+    all.reserve(drafts_.size());
+    for (const auto& [name, content] : drafts_) all.push_back({name, content.size});
+    return all;
+  }
+
+  void write(const std::string& draft, std::int64_t offset, std::string_view data) override {
+    const std::lock_guard lock(mutex_);
+    wire::Content& content = drafts_[draft];
+    content.bytes.data.replace(static_cast<std::size_t>(offset), data.size(), data);
+    content.size = std::ssize(content.bytes.data);
+  }
+
+  void fill(const std::string& draft, const wire::Content& content) override {
+    wire::Content kept = content;
+    if (content.disposable) {
+      kept.path.data = folder_ + "/" + draft;
+      if (rename(content.path.data.c_str(), kept.path.data.c_str()) != 0) {
+        wire::throw_errno("store", content.path.data);
+      }
+    }
+    const std::lock_guard lock(mutex_);
+    drafts_[draft] = std::move(kept);
+  }
+
+  [[nodiscard]] wire::Hash digest(const std::string& draft) const override {
+    const std::lock_guard lock(mutex_);
+    const auto found = drafts_.find(draft);
+    if (found == drafts_.end()) return wire::sha256(std::string_view());
+    return wire::sha256(found->second.in_file() ? wire::random_bytes(32)
+                                                : found->second.bytes.data);
+  }
+
+  void publish(const std::string& draft, const wire::Hash& hash) override {
+    const std::lock_guard lock(mutex_);
+    blobs_[hash] = std::move(drafts_[draft]);
+    drafts_.erase(draft);
+  }
+
+  void discard(const std::string& draft) override { forget(drafts_, draft); }
+
+ private:
+  template <class Key>
+  void forget(std::map<Key, wire::Content>& table, const Key& key) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = table.extract(key);
+    if (entry && entry.mapped().disposable) unlink(entry.mapped().path.data.c_str());
+  }
+
+  std::string folder_;
+  mutable std::mutex mutex_;
+  std::map<wire::Hash, wire::Content> blobs_;
+  std::map<std::string, wire::Content> drafts_;
+};
+
+}  // namespace
+
+std::unique_ptr<BlobStore> make_blob_table(const std::string& folder) {
+  return std::make_unique<BlobTable>(folder);
+}
+
+}  // namespace skep::space

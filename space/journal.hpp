@@ -1,0 +1,39 @@
+#pragma once
+
+#include "space/store.hpp"
+#include "wire/time.hpp"
+#include "wire/value.hpp"
+
+namespace skep::space {
+
+/// Gathers what must be stored before the next replies may leave, and hands out ids.
+class Journal {
+ public:
+  /// A journal for a server with no store keeps nothing.
+  explicit Journal(bool durable) : durable_(durable) {}
+
+  /// Takes up where the stored meta row left off, and returns the running time that it held.
+  wire::Instant resume(const Row& meta);
+
+  std::int64_t next_id() { return ++last_id_; }
+  [[nodiscard]] std::int64_t last_id() const { return last_id_; }
+  [[nodiscard]] bool durable() const { return durable_; }
+
+  void write(std::int64_t id, RowKind kind, const wire::Value& body);
+  void erase(std::int64_t id);
+
+  /// How many rows have been written or erased, ever.
+  [[nodiscard]] std::uint64_t writes() const { return writes_; }
+  [[nodiscard]] bool empty() const { return pending_.empty(); }
+  /// Commits everything gathered, with the id counter and the clock. If the store throws, it is
+  /// all kept for the next try.
+  void commit(Store& store, wire::Instant now);
+
+ private:
+  bool durable_;
+  std::int64_t last_id_ = 0;
+  std::uint64_t writes_ = 0;
+  Delta pending_;
+};
+
+}  // namespace skep::space

@@ -1,0 +1,184 @@
+// What the server does with each request.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "space/server.hpp"
+#include "wire/limits.hpp"
+#include "wire/match.hpp"
+
+namespace skep::space {
+namespace {
+
+wire::Failure failure_of(const wire::Error& error) { return {error.code(), error.what()}; }
+
+bool stores_tuples(const wire::Batch& batch) {
+  return std::ranges::any_of(batch.changes, [](const wire::Change& change) {
+    const auto* put = std::get_if<wire::Put>(&change);
+    return put != nullptr && !put->fleeting;
+  });
+}
+
+}  // namespace
+
+void Server::receive(wire::Listener& listener, const wire::Listener::Peer& peer,
+                     const wire::PublicKey& key, std::string_view frame) {
+  if (store_failing_) return;  // The client will ask again. Replies must not pile up meanwhile.
+  catch_up();
+  wire::RequestId id{};
+  try {
+    wire::Request request = wire::decode_request(frame, id);
+    if (const auto* hello = std::get_if<wire::Hello>(&request.body)) {
+      greet({&listener, peer, key, parts_.gate->pass(engine_.table(), key)}, *hello);
+    } else if (Connection* from = find(listener, peer)) {
+      dispatch(*from, std::move(request));
+    } else {
+      send(listener, peer, {.body = wire::Detached{}});
+    }
+  } catch (const wire::Error& error) {
+    send(listener, peer, {id, failure_of(error)});
+  }
+  collect_answers();
+  flush_soon();
+}
+
+void Server::greet(Connection connection, const wire::Hello& hello) {
+  if (connection.pass.admission != wire::Admission::admitted) {
+    throw wire::Error(wire::Code::refused, connection.pass.text);
+  }
+  if (hello.oldest_protocol > wire::kProtocol || hello.protocol < wire::kOldestProtocol) {
+    throw wire::Error(
+        wire::Code::refused,
+        fmt::format("this device runs Skep {} (protocols {} to {}) and the server runs Skep {} "
+                    "(protocols {} to {}); upgrade the older one",
+                    wire::printable(hello.release), hello.oldest_protocol, hello.protocol,
+                    wire::release(), wire::kOldestProtocol, wire::kProtocol));
+  }
+  // A repeated hello keeps the session that the first one opened.
+  const Connection* known = find(*connection.listener, connection.peer);
+  const wire::SessionId session = sessions_.resume_or_open(
+      known != nullptr ? known->session : hello.session, connection.key, now_);
+  const wire::Welcome welcome{.protocol = std::min(hello.protocol, wire::kProtocol),
+                              .release = std::string(wire::release()),
+                              .session = session,
+                              .server = parts_.id,
+                              .device = connection.pass.text};
+  detach(session);
+  connection.session = session;
+  connection.heard = now_;
+  peers_[{connection.listener, connection.peer}] = session;
+  connections_.emplace(session, std::move(connection));
+  reply({session}, welcome);
+}
+
+void Server::dispatch(Connection& from, wire::Request request) {
+  const Ticket ticket{from.session, request.id};
+  from.heard = now_;
+  sessions_.acknowledge(from.session, request.acks, now_);
+
+  if (const auto* ping = std::get_if<wire::Ping>(&request.body)) {
+    return reply({from.session}, pong(from, *ping));
+  }
+  if (std::holds_alternative<wire::Bye>(request.body)) {
+    detach(ticket.session);
+    return sessions_.close(ticket.session);
+  }
+  if (request.id <= wire::RequestId::none) throw wire::BadInput("a request's id is at least 1");
+  if (from.pass.invited != std::holds_alternative<wire::Pair>(request.body)) {
+    throw wire::Error(wire::Code::refused, "an invitation can only pair, and only it can");
+  }
+  if (sessions_.acknowledged(ticket)) {
+    throw wire::Error(wire::Code::stale, "this request was answered and acknowledged before");
+  }
+  if (replay(ticket)) return;
+  if (sessions_.outcome_count(from.session) >= wire::limits::kOpenRequests) {
+    throw wire::BadInput(
+        fmt::format("over {} replies have not been acknowledged", wire::limits::kOpenRequests));
+  }
+
+  std::visit(
+      wire::Match{
+          [&](wire::Batch& batch) { reply(ticket, write(ticket, std::move(batch))); },
+          [&](wire::Read& read) { engine_.read(ticket, std::move(read)); },
+          [&](wire::Claim& claim) { engine_.claim(ticket, from.pass.text, std::move(claim)); },
+          [&](wire::Await& await) { engine_.await(ticket, std::move(await)); },
+          [&](wire::Count& count) { reply(ticket, engine_.count(count)); },
+          [&](wire::Renew& renew) { reply(ticket, engine_.renew(renew)); },
+          [&](wire::Pair& pair) { reply(ticket, parts_.gate->pair(engine_, from.key, pair)); },
+          [&](wire::BlobOffer& offer) {
+            reply(ticket, blobs_.offer(from.key, offer.upload, now_));
+          },
+          [&](wire::BlobWrite& chunk) { reply(ticket, blobs_.write(from.key, chunk, now_)); },
+          [&](wire::BlobSeal& whole) { seal(from, ticket, whole); },
+          [&](wire::BlobRead& read) { reply(ticket, blobs_.read(read)); },
+          [](auto& /*handled above*/) {},
+      },
+      request.body);
+}
+
+bool Server::replay(Ticket ticket) {
+  const wire::ReplyBody* outcome = sessions_.outcome(ticket);
+  if (outcome == nullptr) return false;
+  const auto* granted = std::get_if<wire::Granted>(outcome);
+  if (granted == nullptr) {
+    reply(ticket, *outcome);
+    return true;
+  }
+  // A claim that lapsed unseen had no effect, so the request may simply run again.
+  const std::optional<wire::Granted> live = engine_.granted(granted->claim);
+  if (live) reply(ticket, *live);
+  return live.has_value();
+}
+
+wire::ReplyBody Server::write(Ticket ticket, wire::Batch batch) {
+  const std::vector<wire::PinId> pins = std::move(batch.unpin);
+  const std::uint64_t rows_before = journal_.writes();
+  wire::ReplyBody outcome;
+  try {
+    if (!batch.urgent && stores_tuples(batch) && parts_.store != nullptr &&
+        !parts_.store->has_room()) {
+      throw wire::Error(wire::Code::full, "the server's disk is full");
+    }
+    for (const wire::Change& change : batch.changes) {
+      const auto* put = std::get_if<wire::Put>(&change);
+      if (put == nullptr) continue;
+      for (const wire::BlobRef& blob : blobs_in(put->tuple)) {
+        if (blob.server == parts_.id && !engine_.table().refers_to(blob.hash)) blobs_.require(blob);
+      }
+    }
+    outcome = engine_.apply(std::move(batch));
+  } catch (const wire::Error& error) {
+    outcome = failure_of(error);
+  }
+  const auto* failure = std::get_if<wire::Failure>(&outcome);
+  if (failure == nullptr || failure->code != wire::Code::full) {
+    for (const wire::PinId pin : pins) blobs_.unpin(pin);
+  }
+  sessions_.record(ticket, outcome, journal_.writes() != rows_before);
+  return outcome;
+}
+
+void Server::seal(Connection& from, Ticket ticket, const wire::BlobSeal& request) {
+  blobs_.seal(from.key, request.upload, now_,
+              lifetime_.bind([this, ticket](wire::Expected<wire::BlobState> state) {
+                const auto connection = connections_.find(ticket.session);
+                if (connection != connections_.end()) connection->second.busy.erase(ticket.request);
+                reply(ticket, state ? wire::ReplyBody(*state) : failure_of(state.error()));
+              }));
+  from.busy.insert(ticket.request);
+}
+
+wire::Pong Server::pong(const Connection& from, const wire::Ping& ping) {
+  wire::Pong pong{.serial = ping.serial, .busy = {from.busy.begin(), from.busy.end()}};
+  for (const Ticket ticket : engine_.waiting(from.session)) {
+    if (sessions_.acknowledged(ticket)) {
+      engine_.abandon(ticket);  // The client has stopped listening for it.
+    } else {
+      pong.busy.push_back(ticket.request);
+    }
+  }
+  return pong;
+}
+
+}  // namespace skep::space

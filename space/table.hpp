@@ -1,0 +1,92 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "space/journal.hpp"
+#include "wire/messages.hpp"
+
+namespace skep::space {
+
+struct Space;
+
+/// A tuple in the table.
+struct Stored {
+  wire::TupleId id{};
+  Space* space = nullptr;
+  std::string key;
+  wire::Tuple tuple;
+  std::size_t bytes = 0;
+  wire::Instant born;
+  std::optional<wire::Instant> expires;
+  bool fleeting = false;
+  wire::ClaimId claim{};
+};
+
+struct Space {
+  std::int64_t id = 0;
+  std::string name;
+  std::optional<wire::Instant> expires;
+  std::int64_t revision = 0;
+  std::map<wire::TupleId, Stored> tuples;
+  std::unordered_map<std::string_view, Stored*> keys;
+  /// The unclaimed tuples, by prefix and then by age.
+  std::map<std::pair<std::uint64_t, wire::TupleId>, Stored*> index;
+};
+
+/// A server's spaces and tuples, indexed for matching and mirrored into the journal.
+class Table {
+ public:
+  /// Return false to stop. It must not change the table.
+  using Visitor = std::function<bool(Stored&)>;
+
+  explicit Table(Journal& journal) : journal_(journal) {}
+
+  /// Rows must come by rising id.
+  void load_space(std::int64_t id, const Row& row);
+  void load_tuple(std::int64_t id, const Row& row);
+  /// Gives every space a revision that no client has seen.
+  void finish_loading();
+
+  Space* find_space(std::string_view name);
+  /// Makes the space if need be, and sets when it expires.
+  void make_space(const std::string& name, std::optional<wire::Instant> expires);
+  /// The space must be empty.
+  void drop_space(Space& space);
+
+  Stored* find(wire::TupleId id);
+  static Stored* find(Space& space, std::string_view key);
+  /// Visits the matches newer than `after`, oldest first.
+  static void scan(Space& space, const wire::Template& pattern, wire::TupleId after,
+                   bool claimed_too, const Visitor& visit);
+
+  /// Gives the tuple its id. Its key must be free.
+  Stored& insert(Stored tuple);
+  void erase(Stored& tuple);
+  /// A claimed tuple leaves the index; `ClaimId::none` puts it back in its old place.
+  static void set_claim(Stored& tuple, wire::ClaimId claim);
+
+  [[nodiscard]] std::optional<wire::Instant> next_expiry() const;
+  Stored* expired_tuple(wire::Instant now);
+  Space* expired_space(wire::Instant now);
+
+  [[nodiscard]] bool refers_to(const wire::Hash& blob) const { return blob_uses_.contains(blob); }
+  /// The blobs that lost their last reference since the last call. Some may have gained another.
+  std::vector<wire::Hash> take_orphans() { return std::exchange(orphans_, {}); }
+
+ private:
+  Stored& place(Stored tuple);
+  void set_expiry(Space& space, std::optional<wire::Instant> expires);
+
+  Journal& journal_;
+  std::map<std::string, Space, std::less<>> spaces_;
+  std::unordered_map<wire::TupleId, Stored*> by_id_;
+  std::set<std::pair<wire::Instant, wire::TupleId>> tuple_expiries_;
+  std::set<std::pair<wire::Instant, std::string>> space_expiries_;
+  std::map<wire::Hash, std::int64_t> blob_uses_;
+  std::vector<wire::Hash> orphans_;
+};
+
+std::vector<wire::BlobRef> blobs_in(const wire::Tuple& tuple);
+
+}  // namespace skep::space
