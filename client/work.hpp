@@ -63,6 +63,19 @@ struct Result {
   SKEP_FIELDS(stage, task, device, value, outputs, failure)
 };
 
+/// How an attempt at a task, or any other call of a kind's code, ended.
+enum class Verdict {
+  done,
+  crashed,    ///< A strike.
+  bad_input,  ///< It fails the job.
+  unable,     ///< The device lacks something, and is left out of the job.
+  died,       ///< The device found, on starting, that it had died during the attempt.
+};
+
+constexpr auto names(Verdict /*tag*/) {
+  return std::to_array<std::string_view>({"done", "crashed", "bad_input", "unable", "died"});
+}
+
 /// A job's answer is a sequence of parts, which clients can read while it grows.
 struct Part {
   wire::Value value;

@@ -1,0 +1,217 @@
+#include "client/blobs.hpp"
+
+#include <fmt/core.h>
+
+#include "wire/file.hpp"
+
+namespace skep::client {
+namespace {
+
+/// Calls `done` soon, unless the handle is dropped first.
+template <class T>
+Handle soon(wire::Loop& loop, wire::Expected<T> outcome, wire::Done<T> done) {
+  const auto lifetime = std::make_shared<wire::Lifetime>();
+  loop.post(lifetime->bind([outcome = std::move(outcome), done = std::move(done)]() mutable {
+    done(std::move(outcome));
+  }));
+  return lifetime;
+}
+
+/// Moves a list of items, several at a time, and gives their outcomes in order.
+template <class Item, class Outcome>
+class Convoy {
+ public:
+  using Mover = std::function<Handle(const Item&, wire::Done<Outcome>)>;
+
+  Convoy(wire::Loop& loop, std::vector<Item> items, Mover mover,
+         wire::Done<std::vector<Outcome>> done)
+      : items_(std::move(items)),
+        outcomes_(items_.size()),
+        mover_(std::move(mover)),
+        done_(std::move(done)) {
+    if (items_.empty()) handles_.push_back(soon<std::vector<Outcome>>(loop, outcomes_, done_));
+    start_more();
+  }
+
+  ~Convoy() {
+    if constexpr (std::same_as<Item, wire::Content>) dispose(items_);
+  }
+
+ private:
+  /// In bytes in flight. Even the smallest item counts for something, which bounds their number.
+  static constexpr std::int64_t kBudget = 3 * kTransferWindow;
+  static std::int64_t weight(const Item& item) {
+    return std::clamp(item.size, kBudget / 64, kTransferWindow);
+  }
+
+  void start_more() {
+    while (started_ < items_.size() && load_ < kBudget) {
+      const std::size_t index = started_++;
+      load_ += weight(items_[index]);
+      handles_.push_back(mover_(items_[index], [this, index](wire::Expected<Outcome> outcome) {
+        arrive(index, std::move(outcome));
+      }));
+    }
+  }
+
+  void arrive(std::size_t index, wire::Expected<Outcome> outcome) {
+    if (!outcome) {
+      handles_.clear();
+      return std::exchange(done_, nullptr)(outcome.error());
+    }
+    outcomes_[index] = std::move(*outcome);
+    load_ -= weight(items_[index]);
+    if (++arrived_ < items_.size()) return start_more();
+    std::exchange(done_, nullptr)(std::move(outcomes_));
+  }
+
+  std::vector<Item> items_;
+  std::vector<Outcome> outcomes_;
+  Mover mover_;
+  wire::Done<std::vector<Outcome>> done_;
+  std::vector<Handle> handles_;
+  std::size_t started_ = 0;
+  std::size_t arrived_ = 0;
+  std::int64_t load_ = 0;
+};
+
+}  // namespace
+
+/// Makes one blob: through the server's own folder if that is at hand, else over the link.
+class Blobs::Sender {
+ public:
+  Sender(Blobs& owner, wire::ServerId server, wire::PinId pin, wire::Content content,
+         Progress progress, wire::Done<wire::Piece> done)
+      : owner_(owner),
+        upload_{{.size = content.size, .server = server}, pin},
+        content_(std::move(content)),
+        progress_(std::move(progress)),
+        done_(std::move(done)) {
+    if (owner_.local_.store != nullptr && owner_.local_.server == server) {
+      copy_in();
+    } else {
+      send();
+    }
+  }
+
+ private:
+  /// Shared with the work that runs off the loop, so that whichever ends last clears up.
+  struct Draft {
+    std::shared_ptr<space::BlobStore> store;
+    std::string name;
+    ~Draft() { store->discard(name); }
+  };
+
+  void send() {
+    const auto hashed = [this](wire::Expected<wire::Hash> hash) {
+      if (!hash) return finish(hash.error());
+      upload_.blob.hash = *hash;
+      step_ = upload(owner_.grid_.bulk(upload_.blob.server), upload_, content_, progress_,
+                     [this](wire::Expected<wire::Ok> sent) {
+                       if (sent && content_.disposable) owner_.cache_.adopt(upload_.blob, content_);
+                       finish(std::move(sent));
+                     });
+    };
+    owner_.grid_.loop().offload<wire::Hash>([content = content_] { return wire::sha256(content); },
+                                            lifetime_.bind(hashed));
+  }
+
+  void copy_in() {
+    const std::shared_ptr<Draft> draft(
+        new Draft{owner_.local_.store, fmt::format("local-{}", owner_.grid_.loop().random())});
+    const auto fill = [draft, content = content_] {
+      draft->store->fill(draft->name, content);
+      return draft->store->digest(draft->name);
+    };
+    const auto filled = [this, draft](wire::Expected<wire::Hash> hash) {
+      if (!hash) return finish(hash.error());
+      upload_.blob.hash = *hash;
+      if (progress_) progress_(content_.size);
+      // The pin comes first, or the server could take the new file for litter.
+      step_ =
+          owner_.grid_.at(upload_.blob.server)
+              .ask(wire::BlobOffer{upload_}, [this, draft](wire::Expected<wire::BlobState> state) {
+                if (!state) return finish(state.error());
+                state->sealed ? finish(wire::Ok{}) : publish(draft);
+              });
+    };
+    owner_.grid_.loop().offload<wire::Hash>(fill, lifetime_.bind(filled));
+  }
+
+  void publish(const std::shared_ptr<Draft>& draft) {
+    owner_.grid_.loop().offload<wire::Ok>(
+        [draft, hash = upload_.blob.hash] {
+          draft->store->publish(draft->name, hash);
+          return wire::Ok{};
+        },
+        lifetime_.bind([this](wire::Expected<wire::Ok> stored) { finish(std::move(stored)); }));
+  }
+
+  void finish(wire::Expected<wire::Ok> outcome) {
+    const wire::Done<wire::Piece> done = std::move(done_);
+    outcome ? done(wire::Piece::of(upload_.blob)) : done(outcome.error());
+  }
+
+  Blobs& owner_;
+  wire::Upload upload_;
+  wire::Content content_;
+  Progress progress_;
+  wire::Done<wire::Piece> done_;
+  Handle step_;
+  wire::Lifetime lifetime_;
+};
+
+Handle Blobs::store_blob(wire::ServerId server, const wire::Content& content, wire::PinId pin,
+                         wire::Done<wire::Piece> done, Progress progress) {
+  return std::make_shared<Sender>(*this, server, pin, content, std::move(progress),
+                                  std::move(done));
+}
+
+Handle Blobs::store(wire::ServerId server, std::vector<wire::Content> contents, wire::PinId pin,
+                    wire::Done<std::vector<wire::Piece>> done, Progress progress) {
+  const auto send_one = [=, this](const wire::Content& content,
+                                  wire::Done<wire::Piece> sent) -> Handle {
+    if (content.size > wire::kInlineBytes) {
+      return store_blob(server, content, pin, std::move(sent), progress);
+    }
+    if (progress) progress(content.size);
+    return soon(grid_.loop(), wire::attempt([&] { return wire::Piece::of(content.read()); }),
+                std::move(sent));
+  };
+  return std::make_shared<Convoy<wire::Content, wire::Piece>>(grid_.loop(), std::move(contents),
+                                                              send_one, std::move(done));
+}
+
+Handle Blobs::fetch(std::vector<wire::Piece> pieces, wire::Done<std::vector<wire::Content>> done,
+                    Progress progress) {
+  return std::make_shared<Convoy<wire::Piece, wire::Content>>(
+      grid_.loop(), std::move(pieces),
+      [this, progress](const wire::Piece& piece, wire::Done<wire::Content> fetched) {
+        return fetch_one(piece, progress, std::move(fetched));
+      },
+      std::move(done));
+}
+
+Handle Blobs::fetch_one(const wire::Piece& piece, const Progress& progress,
+                        wire::Done<wire::Content> done) {
+  const bool at_hand = !piece.blob || piece.size == 0 ||
+                       (local_.store != nullptr && local_.server == piece.blob->server);
+  if (!at_hand) return cache_.fetch(piece, progress, std::move(done));
+  if (progress) progress(piece.size);
+  const auto find = [&] {
+    if (!piece.blob || piece.size == 0) return wire::Content::of(piece.bytes.data);
+    const std::optional<wire::Content> whole = local_.store->find(piece.blob->hash);
+    if (whole) return whole->slice(piece.offset, piece.size);
+    throw wire::Error(wire::Code::missing_blob,
+                      fmt::format("the server has no blob {}", wire::to_hex(piece.blob->hash)));
+  };
+  return soon(grid_.loop(), wire::attempt(find), std::move(done));
+}
+
+void dispose(const std::vector<wire::Content>& contents) {
+  for (const wire::Content& content : contents) {
+    if (content.disposable) wire::remove_tree(content.path.data);
+  }
+}
+
+}  // namespace skep::client

@@ -1,0 +1,108 @@
+#include "client/client.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "client/connection.hpp"
+#include "client/job_status.hpp"
+#include "wire/file.hpp"
+
+namespace skep::client {
+namespace {
+
+/// How much of an answer is fetched at a time. As much again is fetched ahead.
+constexpr std::int64_t kReadAheadBytes = 32 << 20;
+constexpr std::size_t kReadAheadPieces = 256;
+
+}  // namespace
+
+void require_plain_name(std::string_view what, const std::string& name) {
+  const auto alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  const auto plain = [&](unsigned char c) {
+    return alphanumeric(c) || c == '.' || c == '-' || c == '_';
+  };
+  if (name.empty() || name.size() > 64 || !alphanumeric(static_cast<unsigned char>(name[0])) ||
+      !std::ranges::all_of(name, plain)) {
+    throw wire::BadInput(
+        fmt::format("{} is 1 to 64 letters, digits, dots, dashes and underscores, starting with a "
+                    "letter or digit; '{}' is not",
+                    what, wire::printable(name)));
+  }
+}
+
+Space Client::space(const std::string& name) const {
+  if (name.empty() || !wire::is_utf8(name)) throw wire::BadInput("a space's name is UTF-8 text");
+  if (!name.starts_with(kOwnSpaces)) {
+    connection_->call(connection_->root(), wire::Batch{.changes = {wire::MakeSpace{name}}});
+  }
+  return {connection_, name};
+}
+
+wire::BlobRef Client::put_blob(const std::string& path) const {
+  const auto content = wire::Content::of_file(path, 0, wire::File::open(path).size());
+  return connection_->store_blob(connection_->root(), content, wire::PinId{connection_->random()});
+}
+
+void Client::get_blob(const wire::BlobRef& blob, const std::string& path) const {
+  wire::PendingFile output(path);
+  read(std::array{wire::Piece::of(blob)}, [&](std::size_t /*index*/, const wire::Content& content) {
+    content.copy_to(output.file());
+  });
+  output.publish();
+}
+
+void Client::read(std::span<const wire::Piece> pieces, const ContentVisitor& visit,
+                  const Posting::Progress& progress) const {
+  if (std::ranges::none_of(pieces,
+                           [](const wire::Piece& piece) { return piece.blob.has_value(); })) {
+    for (std::size_t i = 0; i < pieces.size(); ++i)
+      visit(i, wire::Content::of(pieces[i].bytes.data));
+    return;
+  }
+  std::deque<Pending<std::vector<wire::Content>>> groups;
+  for (std::size_t asked = 0, visited = 0; visited < pieces.size(); groups.pop_front()) {
+    while (groups.size() < 2 && asked < pieces.size()) {
+      std::vector<wire::Piece> group;
+      for (std::int64_t bytes = 0;
+           asked < pieces.size() && bytes < kReadAheadBytes && group.size() < kReadAheadPieces;) {
+        bytes += group.emplace_back(pieces[asked++]).size;
+      }
+      groups.push_back(connection_->fetch(std::move(group), progress));
+    }
+    for (const wire::Content& content : groups.front().next()) visit(visited++, content);
+  }
+}
+
+Posting Client::prepare(const std::string& id) const {
+  if (!id.empty()) require_plain_name("a job's id", id);
+  return {connection_, id, connection_->root(), connection_->root()};
+}
+
+Job Client::job(const std::string& id) const {
+  require_plain_name("a job's id", id);
+  if (!connection_->find(connection_->root(), kJobsSpace, id)) {
+    throw wire::BadInput(fmt::format("there is no job {}; `skep jobs` lists them", id));
+  }
+  return {connection_, connection_->root(), id};
+}
+
+std::vector<JobStatus> Client::jobs() const {
+  const std::vector<Presence> online = connection_->online();
+  std::vector<JobStatus> all;
+  for (const wire::Entry& entry : connection_->list(connection_->root(), read_now(kJobsSpace))) {
+    if (const auto record = body_of<Record>(entry.tuple)) {
+      all.push_back(status_of(*record, entry.age, &online));
+    }
+  }
+  std::ranges::sort(all, {}, &JobStatus::age);
+  return all;
+}
+
+std::string Client::why_no_executer(const std::string& kind, const Needs& needs) const {
+  return client::why_no_executer(connection_->online(), kind, needs);
+}
+
+void Client::interrupt() const { connection_->driver().interrupt(); }
+
+}  // namespace skep::client

@@ -1,0 +1,90 @@
+#pragma once
+
+// Skep's C++ library. Start with `Client::connect`.
+
+#include <span>
+
+#include "client/job.hpp"
+#include "client/space.hpp"
+
+namespace skep::client {
+
+inline constexpr wire::Duration kInvitationLifetime = std::chrono::minutes(10);
+
+struct Device {
+  std::string name;
+  bool online = false;
+  bool root = false;
+  /// Of "client", "executer", "composer", "space" and "coordinator".
+  std::vector<std::string> roles;
+  /// The rest is known only while it is online.
+  std::int64_t slots = 0;
+  std::int64_t busy = 0;
+  std::int64_t memory = 0;
+  std::string arch;
+  std::string release;
+  bool allows_commands = false;
+};
+
+struct ConnectOptions {
+  /// The device's folder. Empty is $SKEP_HOME, or its default.
+  std::string home;
+  /// Bounds the first contact. After that, calls wait for as long as the grid is away.
+  wire::Duration timeout = std::chrono::seconds(10);
+  /// Told, on the library's own thread, why the link is down; and with "" that it is back.
+  std::function<void(std::string_view why)> on_link;
+};
+
+/// A connection to the grid that this device is paired with. Copies share it, and it lasts as long
+/// as any of them or of their spaces, claims and jobs. Calls block, throw `wire::Error`, and may
+/// come from any number of threads.
+class Client {
+ public:
+  /// Throws `Code::unreachable` or `Code::refused`.
+  static Client connect(const ConnectOptions& options = {});
+  /// For a grid that is assembled by other means, such as a private or a simulated one.
+  explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+  /// Makes the space if it is not there.
+  [[nodiscard]] Space space(const std::string& name = "default") const;
+
+  /// Uploads a file. The blob stays for an hour, and for as long as a tuple refers to it.
+  [[nodiscard]] wire::BlobRef put_blob(const std::string& path) const;
+  /// The file appears whole or not at all.
+  void get_blob(const wire::BlobRef& blob, const std::string& path) const;
+
+  /// The content is there only until the visitor returns.
+  using ContentVisitor = std::function<void(std::size_t index, const wire::Content& content)>;
+  /// Visits the data of each piece, in order, fetching a few ahead.
+  void read(std::span<const wire::Piece> pieces, const ContentVisitor& visit,
+            const Posting::Progress& progress = {}) const;
+
+  /// Starts a job. Without an id, it gets a short new one.
+  [[nodiscard]] Posting prepare(const std::string& id = {}) const;
+  /// Throws `wire::BadInput` if there is no such job.
+  [[nodiscard]] Job job(const std::string& id) const;
+  /// Newest first.
+  [[nodiscard]] std::vector<JobStatus> jobs() const;
+  /// Why no device that is online could run such a job now. Empty if one could.
+  [[nodiscard]] std::string why_no_executer(const std::string& kind, const Needs& needs) const;
+
+  /// The root first, then by name.
+  [[nodiscard]] std::vector<Device> devices() const;
+  /// A code that pairs one device. `addresses` replaces those that the root knows itself by.
+  [[nodiscard]] std::string invite(wire::Duration ttl = kInvitationLifetime,
+                                   const std::vector<std::string>& addresses = {}) const;
+  /// Cuts a device off, at once and for good.
+  void revoke(const std::string& name) const;
+
+  /// From any thread: a call that is blocked, or else the next, throws `Code::interrupted`.
+  void interrupt() const;
+
+ private:
+  std::shared_ptr<Connection> connection_;
+};
+
+/// Throws `wire::BadInput` unless `name` is 1 to 64 letters, digits, dots, dashes and underscores,
+/// starting with a letter or digit. `what` starts the message: "a job's id".
+void require_plain_name(std::string_view what, const std::string& name);
+
+}  // namespace skep::client

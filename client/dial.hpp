@@ -1,0 +1,31 @@
+#pragma once
+
+// Reaching a real grid from a home.
+
+#include "client/blobs.hpp"
+#include "client/home.hpp"
+#include "wire/asio_loop.hpp"
+
+namespace skep::client {
+
+/// Throws `Code::refused` if the home belongs to no grid.
+Grid::Options grid_options(wire::AsioLoop& loop, const Home& home);
+
+/// Where a server keeps its blobs.
+inline constexpr std::string_view kServerBlobsFolder = "blobs";
+
+struct JoinOptions {
+  std::string code;
+  /// Empty is the host's name, with a number added if that is taken.
+  std::string name;
+  wire::Timeout timeout;
+};
+
+/// Pairs the home with a grid, and returns the name that it got there. Nothing if the home has
+/// already used this code.
+std::optional<std::string> join(const Home& home, const JoinOptions& options);
+
+/// This host's name, made fit to be a device's.
+std::string default_device_name();
+
+}  // namespace skep::client

@@ -1,0 +1,76 @@
+#pragma once
+
+// The tuples in which the root keeps track of the grid.
+
+#include <algorithm>
+
+#include "client/shapes.hpp"
+
+namespace skep::client {
+
+/// `Member` and `Invited`, each under its public key in hexadecimal.
+inline const std::string kMembersSpace = "skep.members";
+/// `ServerInfo`, under the server's key.
+inline const std::string kServersSpace = "skep.servers";
+/// `Presence`, under the device's name.
+inline const std::string kPresenceSpace = "skep.presence";
+
+struct Member {
+  SKEP_TYPE(member)
+  /// Unique among the members that are not revoked.
+  std::string name;
+  bool revoked = false;
+  SKEP_FIELDS(name, revoked)
+};
+
+/// An invitation, as the root knows it. It expires with its tuple.
+struct Invited {
+  SKEP_TYPE(invited)
+  /// The key of the device that used it, if one has.
+  std::string used_by;
+  SKEP_FIELDS(used_by)
+};
+
+struct ServerInfo {
+  SKEP_TYPE(server)
+  std::string name;
+  std::string key;
+  std::vector<std::string> addresses;
+  SKEP_FIELDS(name, key, addresses)
+};
+
+enum class Role { client, executer, composer, space, coordinator };
+
+constexpr auto names(Role /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"client", "executer", "composer", "space", "coordinator"});
+}
+
+/// What a device can run.
+struct Abilities {
+  std::int64_t slots = 0;
+  /// Bytes, for all of its tasks together.
+  std::int64_t memory = 0;
+  std::string arch;
+  /// Each kind that it has, with the version of that kind's tasks.
+  std::map<std::string, std::int64_t> kinds;
+  SKEP_FIELDS(slots, memory, arch, kinds)
+};
+
+/// A running device's report on itself. It is fleeting, and expires soon after the device goes.
+struct Presence {
+  SKEP_TYPE(presence)
+  std::string name;
+  std::string release;
+  std::vector<Role> roles;
+  Abilities abilities;
+  /// The server whose blobs it reads in place, if it is one.
+  std::optional<wire::ServerId> server;
+  /// Slots in use.
+  std::int64_t busy = 0;
+  SKEP_FIELDS(name, release, roles, abilities, server, busy)
+
+  [[nodiscard]] bool has(Role role) const { return std::ranges::count(roles, role) > 0; }
+};
+
+}  // namespace skep::client

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "wire/file.hpp"
+#include "wire/keys.hpp"
+
+namespace skep::client {
+
+/// The grid that a device belongs to.
+struct Pairing {
+  /// Of this file's format.
+  std::int64_t version = 1;
+  std::string root_key;
+  std::vector<std::string> addresses;
+  /// The key of the invitation that was used, so that giving its code again does no harm.
+  std::string invitation;
+  SKEP_FIELDS(version, root_key, addresses, invitation)
+};
+
+/// The folder with all of one device's state. Only its owner can read it.
+class Home {
+ public:
+  /// `folder`, or else $SKEP_HOME, $XDG_STATE_HOME/skep or ~/.local/state/skep.
+  explicit Home(const std::string& folder = {});
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string operator/(std::string_view name) const;
+
+  /// This device's keys, made on first use.
+  [[nodiscard]] wire::KeyPair keys() const;
+
+  [[nodiscard]] std::optional<Pairing> pairing() const;
+  void save(const Pairing& pairing) const;
+  /// Makes this a new device: erases its keys and its pairing.
+  void forget_identity() const;
+
+  /// Takes the named lock, which lasts while the file is open. Nothing if another process has it.
+  [[nodiscard]] std::optional<wire::File> try_lock(std::string_view name) const;
+
+  /// A small file, or nothing if it is not there.
+  [[nodiscard]] std::optional<std::string> read(std::string_view name) const;
+  /// Replaces a small file atomically, and syncs it.
+  void write(std::string_view name, std::string_view text) const;
+
+ private:
+  std::string path_;
+};
+
+}  // namespace skep::client

@@ -1,0 +1,168 @@
+#include "client/job.hpp"
+
+#include <fmt/core.h>
+
+#include "client/connection.hpp"
+#include "client/job_status.hpp"
+
+namespace skep::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How often a follower hears something, even when the record stands still.
+constexpr wire::Duration kStatusInterval = 1s;
+constexpr wire::Duration kNewsInterval = 300ms;
+
+struct Versioned {
+  Record record;
+  wire::TupleId version{};
+  wire::Duration age{};
+};
+
+[[noreturn]] void throw_removed(const std::string& id) {
+  throw wire::Error(wire::Code::failed, fmt::format("job {} has been removed", id));
+}
+
+Versioned versioned(const wire::Entry& entry) {
+  std::optional<Record> record = body_of<Record>(entry.tuple);
+  if (!record) throw wire::Error(wire::Code::failed, "the job's record is malformed");
+  return {std::move(*record), entry.id, entry.age};
+}
+
+Versioned load(Connection& connection, wire::ServerId server, const std::string& id) {
+  const std::optional<wire::Entry> entry = connection.find(server, kJobsSpace, id);
+  if (!entry) throw_removed(id);
+  return versioned(*entry);
+}
+
+/// Applies the batch that `edit` makes of the current record, trying again if a composer got in
+/// first. False if `edit` makes none.
+bool update(Connection& connection, wire::ServerId server, const std::string& id,
+            const std::function<std::optional<wire::Batch>(Versioned&)>& edit) {
+  for (;;) {
+    Versioned current = load(connection, server, id);
+    const std::optional<wire::Batch> batch = edit(current);
+    if (!batch) return false;
+    auto outcome = wire::attempt([&] { return connection.commit(server, *batch); });
+    if (outcome) return true;
+    if (!outcome.failed_with(wire::Code::conflict)) throw wire::Error(outcome.error());
+  }
+}
+
+/// Gives `visit` each tuple of one type in a job's space that it has not had yet.
+template <class Body>
+class Feed {
+ public:
+  Feed(Connection& connection, const Run& run)
+      : connection_(connection), run_(run), read_(read_now(run.job_space(), every<Body>())) {}
+
+  void drain(const std::function<void(const Body&)>& visit) {
+    for (bool more = true; more;) {
+      auto page = wire::attempt([&] { return connection_.call(run_.results, read_); });
+      if (page.failed_with(wire::Code::no_space)) throw_removed(run_.job);
+      for (const Body& body : bodies_of<Body>(page->entries)) visit(body);
+      read_.after = page->cursor;
+      more = page->more;
+    }
+  }
+
+ private:
+  Connection& connection_;
+  Run run_;
+  wire::Read read_;
+};
+
+}  // namespace
+
+JobStatus Job::status() const {
+  const Versioned current = load(*connection_, server_, id_);
+  const std::vector<Presence> devices = connection_->online();
+  return status_of(current.record, current.age, &devices);
+}
+
+Order Job::order() const {
+  const Run run = load(*connection_, server_, id_).record.run;
+  const std::optional<wire::Entry> entry = connection_->find(server_, run.job_space(), kOrderKey);
+  std::optional<Posted> posted = entry ? body_of<Posted>(entry->tuple) : std::nullopt;
+  if (!posted) throw_removed(id_);
+  return std::move(posted->order);
+}
+
+JobStatus Job::wait() const { return follow({}); }
+
+JobStatus Job::follow(const Observer& observer) const {
+  Versioned current = load(*connection_, server_, id_);
+  const std::string uid = current.record.run.uid;
+  Feed<Answer> parts(*connection_, current.record.run);
+  Feed<News> news(*connection_, current.record.run);
+  for (bool stalled = false;;) {
+    const Record& record = current.record;
+    if (record.run.uid != uid) throw_removed(id_);
+    const std::vector<Presence> devices = stalled ? connection_->online() : std::vector<Presence>();
+    JobStatus status = status_of(record, current.age, stalled ? &devices : nullptr);
+    if (observer.status) observer.status(status);
+    // Parts are written with the record, so after a final record all of them are there.
+    if (observer.part) parts.drain([&](const Answer& answer) { observer.part(answer.part); });
+    if (observer.news) {
+      news.drain([&](const News& one) { observer.news({one.task, one.device, one.news}); });
+    }
+    if (is_final(record.state) || !observer.until_end) return status;
+
+    // The composer enforces the timeout, but there may be none online.
+    if (record.terms.timeout && current.age - record.run.started > *record.terms.timeout) {
+      cancel(out_of_time(*record.terms.timeout));
+    }
+    wire::Read change = read_key(kJobsSpace, id_);
+    change.after = current.version;
+    change.timeout = observer.news ? kNewsInterval : kStatusInterval;
+    const wire::Page page = connection_->call(server_, change);
+    stalled = page.entries.empty();
+    current = stalled ? load(*connection_, server_, id_) : versioned(page.entries.front());
+  }
+}
+
+bool Job::cancel(const std::string& reason) const {
+  return update(*connection_, server_, id_, [&](Versioned& current) -> std::optional<wire::Batch> {
+    if (is_final(current.record.state)) return std::nullopt;
+    end_job(current.record, JobState::cancelled, reason, current.age);
+    return save_record(current.record, current.version);
+  });
+}
+
+bool Job::retry() const {
+  return update(*connection_, server_, id_, [](Versioned& current) -> std::optional<wire::Batch> {
+    Record& record = current.record;
+    if (record.state != JobState::failed && record.state != JobState::cancelled)
+      return std::nullopt;
+    ++record.run.round;
+    record.run.started = current.age;
+    record.state = JobState::queued;
+    record.reason.clear();
+    record.bad_input = false;
+    record.took.reset();
+    record.compose_strikes = 0;
+    record.candidates.clear();
+    record.excluded.clear();
+    record.tasks.failed = 0;
+    for (StageProgress& stage : record.stages) {
+      stage.settled.erase(std::exchange(stage.failed, {}));
+      stage.troubles.clear();
+    }
+    wire::Batch batch = save_record(record, current.version);
+    batch.changes.emplace_back(wire::MakeSpace{record.run.job_space()});
+    add_run(batch, record.run);
+    return batch;
+  });
+}
+
+void Job::remove() const {
+  update(*connection_, server_, id_, [&](Versioned& current) {
+    const Run& run = current.record.run;
+    return wire::Batch{.guards = {wire::HasVersion{kJobsSpace, id_, current.version}},
+                       .changes = {wire::Remove{kJobsSpace, id_}, wire::DropSpace{run.job_space()},
+                                   wire::DropSpace{run.report_space()}}};
+  });
+}
+
+}  // namespace skep::client

@@ -1,0 +1,94 @@
+#include "client/job_status.hpp"
+
+#include <fmt/core.h>
+
+namespace skep::client {
+namespace {
+
+/// How many devices' reasons are spelled out.
+constexpr std::size_t kReasonsShown = 4;
+
+std::optional<std::string> waiting_for(const Record& record, const std::vector<Presence>& online) {
+  if (std::ranges::none_of(online, [](const Presence& one) { return one.has(Role::composer); })) {
+    return "a composer; none is online";
+  }
+  std::vector<Presence> others = online;
+  std::erase_if(others, [&](const Presence& one) { return record.excluded.contains(one.name); });
+  const std::string why = why_no_executer(others, record.kind, record.terms.needs);
+  if (why.empty()) return std::nullopt;
+  return "a device that can run it: " + why;
+}
+
+double seconds(wire::Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+wire::Value text_or_nil(const std::string& text) { return text.empty() ? wire::Value() : text; }
+
+}  // namespace
+
+std::string why_no_executer(const std::vector<Presence>& online, const std::string& kind,
+                            const Needs& needs) {
+  std::string reasons;
+  std::size_t count = 0;
+  for (const Presence& device : online) {
+    if (!device.has(Role::executer)) continue;
+    const std::string why = misfit(device.name, device.abilities, kind, needs);
+    if (why.empty()) return {};
+    if (++count > kReasonsShown) continue;
+    reasons += fmt::format("{}{} {}", reasons.empty() ? "" : "; ", device.name, why);
+  }
+  if (count > kReasonsShown) reasons += fmt::format("; and {} more", count - kReasonsShown);
+  return count == 0 ? "no executer is online; start one with `skep work`" : reasons;
+}
+
+JobStatus status_of(const Record& record, wire::Duration age, const std::vector<Presence>* online) {
+  JobStatus status{.id = record.run.job,
+                   .kind = record.kind,
+                   .title = record.title,
+                   .state = record.state,
+                   .reason = record.reason,
+                   .bad_input = record.bad_input,
+                   .summary = record.summary,
+                   .tasks = record.tasks,
+                   .searching = record.searching,
+                   .composer = record.composer,
+                   .round = record.run.round,
+                   .age = age,
+                   .took = record.took};
+  if (online != nullptr && !is_final(record.state))
+    status.waiting_for = waiting_for(record, *online);
+  for (const auto& [name, tasks] : record.devices) status.devices.push_back({name, tasks});
+  std::ranges::stable_sort(status.devices, std::greater(), &JobStatus::Share::tasks);
+  for (const auto& [name, reason] : record.excluded) status.excluded.push_back({name, reason});
+  return status;
+}
+
+wire::Value json_form(const JobStatus& status) {
+  return wire::Map{
+      {"id", status.id},
+      {"kind", status.kind},
+      {"title", status.title},
+      {"state", wire::to_value(status.state)},
+      {"waiting_for", wire::to_value(status.waiting_for)},
+      {"reason", text_or_nil(status.reason)},
+      {"split", text_or_nil(status.summary)},
+      {"tasks", wire::to_value(status.tasks)},
+      {"devices", wire::to_value(status.devices)},
+      {"excluded", wire::to_value(status.excluded)},
+      {"composer", text_or_nil(status.composer)},
+      {"retries", status.round},
+      {"age_seconds", seconds(status.age)},
+      {"took_seconds", status.took ? wire::Value(seconds(*status.took)) : wire::Value()},
+  };
+}
+
+void end_job(Record& record, JobState state, std::string reason, wire::Duration age) {
+  record.state = state;
+  record.reason = std::move(reason);
+  record.took = age;
+}
+
+std::string out_of_time(wire::Duration timeout) {
+  return fmt::format("it ran out of time (--timeout {})", wire::format_duration(timeout));
+}
+
+}  // namespace skep::client

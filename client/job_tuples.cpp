@@ -1,0 +1,76 @@
+#include "client/job_tuples.hpp"
+
+#include <fmt/core.h>
+
+namespace skep::client {
+
+std::string task_key(std::int64_t stage, std::int64_t index) {
+  return fmt::format("{}.{}", stage, index);
+}
+
+wire::Put put_report(const Run& run, const Report& report) {
+  std::string key =
+      fmt::format("{}.{}", task_key(report.result.stage, report.result.task), report.generation);
+  if (report.verdict != Verdict::done) {
+    key += fmt::format(".{}.{}", wire::name_of(report.verdict), report.result.device);
+  }
+  wire::Put put = put_keyed(run.report_space(), key, report);
+  put.keep = true;
+  return put;
+}
+
+void add_run(wire::Batch& batch, const Run& run) {
+  batch.changes.emplace_back(wire::MakeSpace{run.report_space()});
+  batch.changes.emplace_back(put_keyed(kTicketsSpace, run.key(), Ticket{run}));
+}
+
+wire::Batch save_record(const Record& record, wire::TupleId version) {
+  const Run& run = record.run;
+  wire::Batch batch{.guards = {wire::HasVersion{kJobsSpace, run.job, version}}};
+  wire::Put put = put_keyed(kJobsSpace, run.job, record);
+  if (is_final(record.state)) put.ttl = kRetention;
+  batch.changes.emplace_back(std::move(put));
+  if (is_final(record.state)) {
+    batch.changes.emplace_back(wire::DropSpace{run.report_space()});
+    batch.changes.emplace_back(wire::MakeSpace{run.job_space(), kRetention});
+    batch.urgent = true;
+  }
+  return batch;
+}
+
+std::string misfit(const std::string& device, const Abilities& abilities, const std::string& kind,
+                   const Needs& needs) {
+  if (!needs.on.empty() && std::ranges::count(needs.on, device) == 0) return "is not named by --on";
+  const auto version = abilities.kinds.find(kind);
+  if (version == abilities.kinds.end()) {
+    return kind == kCommandKind ? "was not started with --allow-commands"
+                                : fmt::format("cannot run {} jobs", kind);
+  }
+  if (version->second < needs.kind_version) {
+    return fmt::format("runs {} tasks up to version {}, and these are version {}; upgrade it", kind,
+                       version->second, needs.kind_version);
+  }
+  if (!needs.arch.empty() && needs.arch != abilities.arch) {
+    return fmt::format("is {}, not {}", abilities.arch, needs.arch);
+  }
+  if (abilities.slots < std::max<std::int64_t>(needs.slots, 1)) {
+    return fmt::format("has {}, and a task needs {}", wire::plural(abilities.slots, "slot"),
+                       std::max<std::int64_t>(needs.slots, 1));
+  }
+  if (abilities.memory < needs.memory) {
+    return fmt::format("has {} of memory for tasks, and a task needs {}",
+                       wire::format_size(abilities.memory), wire::format_size(needs.memory));
+  }
+  return {};
+}
+
+std::vector<Presence> fit_executers(std::vector<Presence> online, const std::string& kind,
+                                    const Needs& needs) {
+  std::erase_if(online, [&](const Presence& device) {
+    return !device.has(Role::executer) ||
+           !misfit(device.name, device.abilities, kind, needs).empty();
+  });
+  return online;
+}
+
+}  // namespace skep::client

@@ -1,0 +1,205 @@
+#pragma once
+
+// The tuples that make up a job. docs/architecture.md tells who writes each, and when.
+
+#include "client/grid_tuples.hpp"
+#include "client/terms.hpp"
+#include "client/work.hpp"
+
+namespace skep::client {
+
+/// In a result-space: each `Record`, under its job's id.
+inline const std::string kJobsSpace = "skep.jobs";
+/// In a result-space: a `Ticket` for each run that is not yet cleared away.
+inline const std::string kTicketsSpace = "skep.tickets";
+/// In a work-space: a `Patch` for each run that has tasks there.
+inline const std::string kPatchesSpace = "skep.patches";
+
+/// An ended job is kept this long.
+inline constexpr wire::Duration kRetention = std::chrono::days(30);
+
+/// The stage whose one task splits the job.
+inline constexpr std::int64_t kSplitStage = 0;
+
+/// One run of a job. A retry starts another, with spaces of its own, so that nothing left over
+/// from one run can reach the next.
+struct Run {
+  std::string job;
+  /// Tells this job from a removed one that had the same id.
+  std::string uid;
+  std::int64_t round = 0;
+  /// The servers with the job's result-space and work-space. The first also has all its blobs.
+  wire::ServerId results{};
+  wire::ServerId work{};
+  /// The job's age when this run began.
+  wire::Duration started{};
+  SKEP_FIELDS(job, uid, round, results, work, started)
+
+  [[nodiscard]] std::string key() const { return uid + "." + std::to_string(round); }
+  /// `Posted`, `Hold`, `Answer` and `News`. It outlives the run.
+  [[nodiscard]] std::string job_space() const { return "skep.job." + uid; }
+  /// `Report`.
+  [[nodiscard]] std::string report_space() const { return "skep.reports." + key(); }
+  /// `Offer`.
+  [[nodiscard]] std::string task_space() const { return "skep.tasks." + key(); }
+};
+
+/// What has gone wrong with one unfinished task.
+struct Trouble {
+  std::int64_t task = 0;
+  /// Rises with each strike or death, so that no attempt is counted twice.
+  std::int64_t generation = 0;
+  std::int64_t strikes = 0;
+  /// How often a device died uncleanly while running it.
+  std::int64_t deaths = 0;
+  /// The devices that have struck out on it.
+  std::vector<std::string> tried;
+  SKEP_FIELDS(task, generation, strikes, deaths, tried)
+};
+
+struct StageProgress {
+  Stage stage;
+  /// The tasks that have been composed, and those of them that failed.
+  wire::RangeSet settled;
+  wire::RangeSet failed;
+  std::vector<Trouble> troubles;
+  SKEP_FIELDS(stage, settled, failed, troubles)
+};
+
+/// The one tuple that decides a job. It changes only under a guard on its version.
+struct Record {
+  SKEP_TYPE(job)
+  Run run;
+  std::string kind;
+  std::string title;
+  /// A hash of the order, by which a repeated posting is recognised.
+  std::string fingerprint;
+  Terms terms;
+
+  JobState state = JobState::queued;
+  /// Why it failed or was cancelled.
+  std::string reason;
+  bool bad_input = false;
+  /// Raised by each composer that takes the job over.
+  std::int64_t epoch = 0;
+  std::string composer;
+  /// Crashes of the kind's code in a composer since the job last moved.
+  std::int64_t compose_strikes = 0;
+
+  std::string summary;
+  TaskCounts tasks;
+  /// A stage goes on until it finds something, so the total says little.
+  bool searching = false;
+  /// How many tasks each device has done.
+  std::map<std::string, std::int64_t> devices;
+  /// The devices seen online and fit for the job, and why some turned out not to be.
+  std::vector<std::string> candidates;
+  std::map<std::string, std::string> excluded;
+  /// From posting to the final state.
+  std::optional<wire::Duration> took;
+
+  wire::Value kind_state;
+  std::int64_t next_stage = 1;
+  /// The open stages, and ended ones that have failed tasks for a retry to run.
+  std::vector<StageProgress> stages;
+  SKEP_FIELDS(run, kind, title, fingerprint, terms, state, reason, bad_input, epoch, composer,
+              compose_strikes, summary, tasks, searching, devices, candidates, excluded, took,
+              kind_state, next_stage, stages)
+};
+
+/// Whoever holds the claim on it is the run's composer.
+struct Ticket {
+  SKEP_TYPE(ticket)
+  Run run;
+  SKEP_FIELDS(run)
+};
+
+/// The job's order, under `kOrderKey`. A job that is done no longer has its inputs.
+struct Posted {
+  SKEP_TYPE(order)
+  Order order;
+  SKEP_FIELDS(order)
+};
+inline const std::string kOrderKey = "order";
+
+/// Keeps blobs that the job names only inside its data, until it is done.
+struct Hold {
+  SKEP_TYPE(hold)
+  std::vector<wire::BlobRef> blobs;
+  SKEP_FIELDS(blobs)
+};
+
+struct Answer {
+  SKEP_TYPE(part)
+  Part part;
+  SKEP_FIELDS(part)
+};
+
+/// What a running task has to say. It is fleeting.
+struct News {
+  SKEP_TYPE(news)
+  std::int64_t stage = 0;
+  std::int64_t task = 0;
+  std::string device;
+  wire::Value news;
+  SKEP_FIELDS(stage, task, device, news)
+};
+
+/// Tells executers that a run has tasks, and what they need.
+struct Patch {
+  SKEP_TYPE(patch)
+  Run run;
+  std::string kind;
+  Terms terms;
+  std::vector<std::string> excluded;
+  /// The stages below `next_stage` that are not listed have ended.
+  std::vector<std::int64_t> stages;
+  std::int64_t next_stage = 1;
+  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage)
+};
+
+/// A task on offer. Its label is its stage, and its key is `task_key`.
+struct Offer {
+  SKEP_TYPE(task)
+  std::int64_t stage = 0;
+  std::int64_t index = 0;
+  std::int64_t generation = 0;
+  Task task;
+  /// Devices keep dying under it, so it runs by itself and with its memory capped.
+  bool alone = false;
+  SKEP_FIELDS(stage, index, generation, task, alone)
+};
+
+/// An executer's word to the composer. Unless it is `done`, `result.failure` says what happened.
+struct Report {
+  SKEP_TYPE(report)
+  Verdict verdict = Verdict::done;
+  std::int64_t generation = 0;
+  Result result;
+  SKEP_FIELDS(verdict, generation, result)
+};
+
+std::string task_key(std::int64_t stage, std::int64_t index);
+
+/// Writes a report, unless the same attempt's is already there: the first result wins.
+wire::Put put_report(const Run& run, const Report& report);
+
+/// The first ticket or a retry's, with the space for the run's reports.
+void add_run(wire::Batch& batch, const Run& run);
+
+/// Replaces the record that has `version`. With a final state it also drops the run's reports, so
+/// that late results are refused, and starts the job's retention.
+wire::Batch save_record(const Record& record, wire::TupleId version);
+
+/// Why a device cannot run a job's tasks, as in "laptop REASON". Empty if it can.
+std::string misfit(const std::string& device, const Abilities& abilities, const std::string& kind,
+                   const Needs& needs);
+
+/// The online executers that can run a job's tasks.
+std::vector<Presence> fit_executers(std::vector<Presence> online, const std::string& kind,
+                                    const Needs& needs);
+
+/// The kind that runs users' own commands.
+inline const std::string kCommandKind = "run";
+
+}  // namespace skep::client

@@ -1,0 +1,148 @@
+#include "client/space.hpp"
+
+#include "client/connection.hpp"
+#include "wire/codec.hpp"
+#include "wire/limits.hpp"
+
+namespace skep::client {
+namespace {
+
+/// How long a tuple is out of sight if its taker vanishes between the two steps of `in`.
+constexpr wire::Duration kTakeLease = std::chrono::seconds(5);
+
+bool visit_all(const Entries& entries, const Space::Visitor& visit) {
+  return std::ranges::all_of(entries, [&](const wire::Entry& entry) { return visit(entry.tuple); });
+}
+
+}  // namespace
+
+struct Claim::Held {
+  std::shared_ptr<Connection> connection;
+  wire::ClaimId id{};
+  wire::Entry entry;
+  /// Renews the lease. Absent once the claim has ended.
+  std::optional<Pending<wire::Ok>> keeper;
+
+  /// False if the claim had lapsed.
+  bool end(wire::Batch batch) {
+    batch.guards.emplace_back(wire::Holds{id});
+    auto outcome = wire::attempt([&] { return connection->commit(connection->root(), batch); });
+    if (!outcome && !outcome.failed_with(wire::Code::lapsed)) throw wire::Error(outcome.error());
+    keeper.reset();
+    return static_cast<bool>(outcome);
+  }
+
+  ~Held() {
+    if (!keeper) return;
+    connection->on_loop<wire::Ok>([claim = id](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
+      grid.root().commit({.changes = {wire::Release{claim}}});
+      return Handle();
+    });
+  }
+};
+
+Claim::Claim(std::unique_ptr<Held> held) : held_(std::move(held)) {}
+Claim::Claim(Claim&& other) noexcept = default;
+Claim& Claim::operator=(Claim&& other) noexcept = default;
+Claim::~Claim() = default;
+
+const wire::Tuple& Claim::tuple() const { return held_->entry.tuple; }
+
+bool Claim::complete(const std::vector<wire::Tuple>& results) {
+  wire::Batch batch{.changes = {wire::Complete{held_->id}}};
+  for (const wire::Tuple& tuple : results) {
+    wire::checked_size(tuple);
+    batch.changes.emplace_back(wire::Put{.space = held_->entry.space, .tuple = tuple});
+  }
+  return held_->end(std::move(batch));
+}
+
+void Claim::release() { held_->end({.changes = {wire::Release{held_->id}}}); }
+
+void Space::out(wire::Tuple tuple, std::optional<wire::Duration> ttl) const {
+  std::vector<wire::Tuple> one;
+  one.push_back(std::move(tuple));
+  out_all(std::move(one), ttl);
+}
+
+void Space::out_all(std::vector<wire::Tuple> tuples, std::optional<wire::Duration> ttl) const {
+  std::vector<wire::Batch> batches;
+  std::size_t bytes = 0;
+  for (wire::Tuple& tuple : tuples) {
+    if (batches.empty() || bytes >= wire::limits::kPageBytes) {
+      batches.emplace_back();
+      bytes = 0;
+    }
+    bytes += wire::checked_size(tuple) + wire::limits::kNameBytes;
+    batches.back().changes.emplace_back(
+        wire::Put{.space = name_, .tuple = std::move(tuple), .ttl = ttl});
+  }
+  for (wire::Batch& batch : batches) connection_->call(connection_->root(), std::move(batch));
+}
+
+std::optional<wire::Tuple> Space::rd(const wire::Template& pattern, Timeout timeout) const {
+  wire::Page page = connection_->call(
+      connection_->root(), wire::Read{.space = name_, .match = pattern, .timeout = timeout});
+  if (page.entries.empty()) return std::nullopt;
+  return std::move(page.entries.front().tuple);
+}
+
+std::optional<wire::Tuple> Space::in(const wire::Template& pattern, Timeout timeout) const {
+  // The tuple is the caller's only once its removal is acknowledged. If the claim lapsed first,
+  // nothing happened, and the wait begins again.
+  while (std::optional<Claim> claim = take(pattern, timeout, kTakeLease, true)) {
+    if (claim->complete()) return std::move(claim->held_->entry.tuple);
+  }
+  return std::nullopt;
+}
+
+std::optional<Claim> Space::claim(const wire::Template& pattern, Timeout timeout,
+                                  wire::Duration lease) const {
+  std::optional<Claim> claim = take(pattern, timeout, lease, false);
+  if (!claim) return std::nullopt;
+  claim->held_->keeper.emplace(connection_->on_loop<wire::Ok>(
+      [id = claim->held_->id, lease](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
+        return grid.leases(grid.root_id()).keep(id, lease);
+      }));
+  return claim;
+}
+
+std::optional<Claim> Space::take(const wire::Template& pattern, Timeout timeout,
+                                 wire::Duration lease, bool fleeting) const {
+  wire::Granted granted = connection_->call(connection_->root(), wire::Claim{.spaces = {name_},
+                                                                             .match = pattern,
+                                                                             .lease = lease,
+                                                                             .timeout = timeout,
+                                                                             .fleeting = fleeting});
+  if (granted.entries.empty()) return std::nullopt;
+  auto held = std::make_unique<Claim::Held>();
+  held->connection = connection_;
+  held->id = granted.claim;
+  held->entry = std::move(granted.entries.front());
+  return Claim(std::move(held));
+}
+
+std::int64_t Space::count(const wire::Template& pattern) const {
+  return connection_->call(connection_->root(), wire::Count{name_, pattern}).value;
+}
+
+void Space::list(const wire::Template& pattern, const Visitor& visit) const {
+  for (wire::Read read = read_now(name_, pattern);;) {
+    const wire::Page page = connection_->call(connection_->root(), read);
+    if (!visit_all(page.entries, visit) || !page.more) return;
+    read.after = page.cursor;
+  }
+}
+
+void Space::watch(const wire::Template& pattern, const Visitor& visit, Timeout timeout) const {
+  const wire::Read read{.space = name_, .match = pattern, .timeout = timeout};
+  auto pages = connection_->on_loop<Entries>([read](Grid& grid, wire::Done<Entries> done) {
+    return follow(grid.root(), read, std::move(done));
+  });
+  for (;;) {
+    const Entries entries = pages.next();
+    if (entries.empty() || !visit_all(entries, visit)) return;
+  }
+}
+
+}  // namespace skep::client

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "wire/fields.hpp"
+
+namespace skep::client {
+
+/// Where a job's tasks can run, and what each takes there.
+struct Needs {
+  /// The version of the kind's tasks. A device runs those up to the version that it has.
+  std::int64_t kind_version = 1;
+  /// Slots for each task. 0 is all that the device has.
+  std::int64_t slots = 1;
+  std::int64_t memory = 0;
+  /// As `uname -m` prints it. Empty is any.
+  std::string arch;
+  /// Only these devices. Empty is any.
+  std::vector<std::string> on;
+  SKEP_FIELDS(kind_version, slots, memory, arch, on)
+};
+
+/// How a job is to be run, whatever its kind.
+struct Terms {
+  Needs needs;
+  /// Split at least this many ways where the input allows.
+  std::int64_t min_tasks = 1;
+  /// Higher goes first.
+  std::int64_t priority = 0;
+  /// Cancel the job if it has not ended this long after it was posted or retried.
+  std::optional<wire::Duration> timeout;
+  SKEP_FIELDS(needs, min_tasks, priority, timeout)
+};
+
+enum class JobState { queued, running, done, failed, cancelled };
+
+constexpr auto names(JobState /*tag*/) {
+  return std::to_array<std::string_view>({"queued", "running", "done", "failed", "cancelled"});
+}
+
+/// A final state never changes, except by a retry.
+constexpr bool is_final(JobState state) { return state >= JobState::done; }
+
+/// `done` counts only the tasks that succeeded. `total` grows as stages open.
+struct TaskCounts {
+  std::int64_t total = 0;
+  std::int64_t done = 0;
+  std::int64_t failed = 0;
+  SKEP_FIELDS(total, done, failed)
+};
+
+}  // namespace skep::client
