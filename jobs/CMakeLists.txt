@@ -1,6 +1,12 @@
+# What a kind and its kernel program need.
 skep_library(jobs
-  SOURCES context.cpp
-  PUBLIC skep::wire)
+  SOURCES call.cpp context.cpp kernel_main.cpp process_linux.cpp
+  PUBLIC skep::wire Threads::Threads)
+
+# What a device needs to call them.
+skep_library(runner
+  SOURCES inline_runner.cpp kernel_process.cpp process_runner.cpp
+  PUBLIC skep::jobs skep::links)
 
 add_subdirectory(factor)
 add_subdirectory(arrays)

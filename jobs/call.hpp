@@ -1,0 +1,102 @@
+#pragma once
+
+// The kernel protocol: how a device has a kind's code run in another process. The parent sends an
+// `Invocation`; the child answers with any number of `Said`, then one `Outcome`. Each message is
+// MessagePack after its length, which is four bytes with the least first.
+
+#include "jobs/kind.hpp"
+
+namespace skep::jobs {
+
+using client::Verdict;
+
+/// The child's ends of its two sockets.
+inline constexpr int kInvocationDescriptor = 3;
+inline constexpr int kOutcomeDescriptor = 4;
+
+// There is one call for each method of `JobKind`. Each names what `Outcome::value` then holds.
+
+/// A `Step`.
+struct SplitCall {
+  SKEP_TYPE(split)
+  Order order;
+  Capacity capacity;
+  SKEP_FIELDS(order, capacity)
+};
+
+/// A list of `Task`.
+struct TasksCall {
+  SKEP_TYPE(tasks)
+  Order order;
+  Stage stage;
+  std::vector<std::int64_t> indexes;
+  SKEP_FIELDS(order, stage, indexes)
+};
+
+/// The result's value.
+struct ExecuteCall {
+  SKEP_TYPE(execute)
+  wire::Value args;
+  SKEP_FIELDS(args)
+};
+
+/// What is wrong, or nil.
+struct CheckCall {
+  SKEP_TYPE(check)
+  wire::Value args;
+  wire::Value value;
+  std::size_t outputs = 0;
+  SKEP_FIELDS(args, value, outputs)
+};
+
+/// The `Step`, carried further.
+struct ComposeCall {
+  SKEP_TYPE(compose)
+  Order order;
+  std::vector<Result> results;
+  std::vector<std::int64_t> ended;
+  Step step;
+  SKEP_FIELDS(order, results, ended, step)
+};
+
+struct Invocation {
+  std::string kind;
+  std::variant<SplitCall, TasksCall, ExecuteCall, CheckCall, ComposeCall> call;
+  std::vector<wire::Content> inputs;
+  /// The call is ended as a crash if its processes together come to hold more than this.
+  std::optional<std::int64_t> memory_cap;
+  /// The start of every scratch file's name. The runner sets it.
+  wire::Bytes scratch;
+  SKEP_FIELDS(kind, call, inputs, memory_cap, scratch)
+};
+
+struct Said {
+  SKEP_TYPE(said)
+  wire::Value news;
+  SKEP_FIELDS(news)
+};
+
+struct Outcome {
+  SKEP_TYPE(outcome)
+  Verdict verdict = Verdict::done;
+  /// What went wrong. With `Verdict::done`, it makes the result a failed one.
+  std::string failure;
+  wire::Value value;
+  /// Files among these are the receiver's to move or remove.
+  std::vector<wire::Content> outputs;
+  SKEP_FIELDS(verdict, failure, value, outputs)
+};
+
+using KernelMessage = std::variant<Said, Outcome>;
+
+/// A full disk is the device's lack, bad input is the job's fault, and the rest are strikes.
+Outcome outcome_of(const wire::Error& error);
+
+/// Makes the call, and turns whatever it throws into a verdict.
+Outcome perform(JobKind& kind, Invocation invocation, const Context::Reporter& reporter);
+
+std::string frame_of(const wire::Value& message);
+/// Removes and returns the first message in `buffer`, if all of it is there.
+std::optional<wire::Value> take_frame(std::string& buffer);
+
+}  // namespace skep::jobs

@@ -1,0 +1,48 @@
+#pragma once
+
+// Starting, watching and ending processes. A port to another system replaces process_linux.cpp.
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace skep::jobs {
+
+struct Launch {
+  /// A program without a slash is looked for on the PATH.
+  std::vector<std::string> arguments;
+  /// `NAME=value`, over this process's own.
+  std::vector<std::string> environment;
+  /// What becomes descriptor 0, 1, 2 and so on; -1 is /dev/null. All others are closed.
+  std::vector<int> descriptors;
+  /// Empty is this process's own.
+  std::string folder;
+  /// Out of reach of the terminal's Ctrl-C, and easy to end with all its children.
+  bool own_group = false;
+};
+
+/// The child has default signal handling. Throws `std::system_error` if it cannot start.
+pid_t spawn(const Launch& launch);
+
+/// Waits for a child, and returns its wait status.
+int reap(pid_t child);
+/// Nothing if it is still running.
+std::optional<int> try_reap(pid_t child);
+/// "exited with code 3", or "was killed by signal 11 (Segmentation fault)".
+std::string describe_exit(int status);
+
+/// Readies this process to run other people's work: at low priority, with no terminal, deaf to
+/// polite signals, and inheriting its descendants' orphans so that none can slip away.
+void become_supervisor();
+/// Kills every descendant, however it detached itself, and reaps those that are children.
+void end_descendants();
+/// The resident memory of this process and its descendants.
+std::int64_t resident_bytes();
+
+/// The path of this program.
+std::string own_program();
+
+}  // namespace skep::jobs
