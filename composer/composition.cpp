@@ -1,0 +1,160 @@
+// Taking a job over, waiting for its reports, and letting it go.
+
+#include "composer/composition.hpp"
+
+#include <fmt/core.h>
+
+namespace skep::composer {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr wire::Duration kAuditInterval = 10s;
+constexpr wire::Duration kPauseAfterError = 1s;
+constexpr std::int64_t kReportsPerRound = 1024;
+
+}  // namespace
+
+Composition::Composition(const Services& services, client::Run run,
+                         std::function<void(Ending)> ended)
+    : services_(services),
+      run_(std::move(run)),
+      ended_(std::move(ended)),
+      pause_(services.grid.loop()) {
+  load();
+}
+
+wire::Duration Composition::age() const { return services_.grid.loop().now() - posted_; }
+
+void Composition::commit(client::Session& session, wire::Batch batch,
+                         std::function<void(wire::Applied)> then) {
+  session.commit(
+      std::move(batch),
+      lifetime_.bind([this, then = std::move(then)](wire::Expected<wire::Applied> applied) {
+        applied ? then(*applied) : recover(applied.error());
+      }));
+}
+
+void Composition::recover(const wire::Error& error) {
+  wire::log_debug(fmt::format("job {}: {}", run_.job, error.what()));
+  // These two mean that the job has moved on. The record says where to.
+  if (error.code() == wire::Code::conflict || error.code() == wire::Code::no_space) {
+    if (!std::exchange(recovering_, true)) return load();
+  }
+  pause_.start(kPauseAfterError, [this] { load(); });
+}
+
+void Composition::load() {
+  const wire::Read read = client::read_key(client::kJobsSpace, run_.job);
+  step_ = results().ask(read, [this](wire::Expected<wire::Page> page) {
+    if (!page) return recover(page.error());
+    page->entries.empty() ? clear_away() : take_over(page->entries.front());
+  });
+}
+
+void Composition::take_over(const wire::Entry& entry) {
+  std::optional<client::Record> record = client::body_of<client::Record>(entry.tuple);
+  if (!record || record->run.key() != run_.key() || client::is_final(record->state)) {
+    return clear_away();
+  }
+  if (epoch_ && record->epoch > *epoch_) return std::function{ended_}(Ending::replaced);
+  ledger_ = Ledger(std::move(*record));
+  version_ = entry.id;
+  posted_ = services_.grid.loop().now() - entry.age;
+
+  const wire::Read read = client::read_key(run_.job_space(), client::kOrderKey);
+  step_ = results().ask(read, [this](wire::Expected<wire::Page> page) {
+    if (!page) return recover(page.error());
+    auto posted = client::bodies_of<client::Posted>(page->entries);
+    if (posted.empty()) return fail("its order is missing");
+    order_ = std::move(posted.front().order);
+    look_at_devices([this] {
+      Ledger next = ledger_;
+      next.take_over(services_.grid.name());
+      next.note_online(online_);
+      commit(results(), client::save_record(next.record(), version_),
+             [this, next](wire::Applied saved) {
+               ledger_ = next;
+               version_ = saved.version;
+               epoch_ = ledger_.record().epoch;
+               open_tasks();
+             });
+    });
+  });
+}
+
+void Composition::look_at_devices(std::function<void()> then) {
+  step_ = client::list_all(services_.grid.root(), client::read_now(client::kPresenceSpace),
+                           [this, then = std::move(then)](wire::Expected<client::Entries> entries) {
+                             if (!entries) return recover(entries.error());
+                             online_ = client::bodies_of<client::Presence>(*entries);
+                             then();
+                           });
+}
+
+void Composition::open_tasks() {
+  windows_ = {};
+  windows_.update(ledger_, {});
+  patch_ = {};
+  withdrawals_.clear();
+  draining_ = false;
+  next_audit_ = services_.grid.loop().now() + kAuditInterval;
+  commit(work(), {.changes = {wire::MakeSpace{run_.task_space()}}}, [this](wire::Applied /*made*/) {
+    // Only a job that has had no composer before is sure to have no tasks out.
+    epoch_ == 1 ? offer() : audit();
+  });
+}
+
+void Composition::audit() {
+  wire::Read read = client::read_now(run_.task_space());
+  read.claimed = true;
+  step_ = client::list_all(work(), read, [this](wire::Expected<client::Entries> tuples) {
+    if (!tuples) return recover(tuples.error());
+    std::set<std::string> keys;
+    for (wire::Entry& entry : *tuples) {
+      const auto offer = client::body_of<client::Offer>(entry.tuple);
+      if (offer && ledger_.unfinished({offer->stage, offer->index})) {
+        keys.insert(std::move(entry.key));
+      } else {
+        withdrawals_.emplace_back(wire::Remove{run_.task_space(), std::move(entry.key)});
+      }
+    }
+    windows_.audit(keys);
+    draining_ = true;
+    next_audit_ = services_.grid.loop().now() + kAuditInterval;
+    look_at_devices([this] { this->read(); });
+  });
+}
+
+void Composition::read() {
+  recovering_ = false;
+  wire::Duration wait = next_audit_ - services_.grid.loop().now();
+  if (const auto& timeout = ledger_.record().terms.timeout) {
+    const wire::Duration left = *timeout - (age() - run_.started);
+    if (left <= wire::Duration::zero()) {
+      Ledger next = ledger_;
+      next.time_out();
+      return save(std::move(next));
+    }
+    wait = std::min(wait, left);
+  }
+  if (wait <= wire::Duration::zero() && !draining_) return audit();
+
+  // Reports are removed as they are taken in, so there is no place to keep.
+  const wire::Read read{.space = run_.report_space(),
+                        .limit = kReportsPerRound,
+                        .timeout = draining_ ? wire::Duration::zero() : wait};
+  step_ = results().ask(read, [this](wire::Expected<wire::Page> page) {
+    if (!page) return recover(page.error());
+    draining_ = draining_ && page->more;
+    page->entries.empty() ? offer() : fold(*page);
+  });
+}
+
+void Composition::clear_away() {
+  const wire::Batch batch{.changes = {wire::Remove{client::kPatchesSpace, run_.key()},
+                                      wire::DropSpace{run_.task_space()}}};
+  commit(work(), batch, [this](wire::Applied /*done*/) { std::function{ended_}(Ending::cleared); });
+}
+
+}  // namespace skep::composer

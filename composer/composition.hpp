@@ -1,0 +1,99 @@
+#pragma once
+
+#include "client/grid.hpp"
+#include "composer/kind_calls.hpp"
+#include "composer/windows.hpp"
+
+namespace skep::composer {
+
+/// Sees one run of one job through, one step at a time:
+///
+///     load -> take over -> audit -> read -> check -> compose -> save -> offer -> read ...
+///
+/// Only `save` decides anything. Every other step can be repeated or cut short without harm, and
+/// the audit mends whatever a crash between two steps left undone.
+class Composition {
+ public:
+  struct Services {
+    client::Grid& grid;
+    KindCalls& calls;
+    /// A private grid has no other device to doubt.
+    bool checks = true;
+  };
+  enum class Ending {
+    cleared,   ///< The run is over and its spaces are gone.
+    replaced,  ///< Another composer has it.
+  };
+
+  /// `ended` may destroy this object.
+  Composition(const Services& services, client::Run run, std::function<void(Ending)> ended);
+
+ private:
+  // In composition.cpp.
+  void load();
+  void take_over(const wire::Entry& record);
+  void open_tasks();
+  void audit();
+  void read();
+  void clear_away();
+  /// Deals with a step that the server refused.
+  void recover(const wire::Error& error);
+  void look_at_devices(std::function<void()> then);
+  [[nodiscard]] wire::Duration age() const;
+
+  // In composition_fold.cpp.
+  void fold(const wire::Page& page);
+  void check_from(std::size_t first);
+  void check(std::size_t position, const client::Task& task);
+  [[nodiscard]] bool worth_checking(const client::Report& report);
+  void compose();
+  void save(Ledger next, const Ledger::Round& round, const std::vector<client::Part>& parts);
+  void save(Ledger next) { save(std::move(next), {}, {}); }
+  void strike(const jobs::Outcome& outcome);
+  void fail(const std::string& reason);
+
+  // In composition_offer.cpp.
+  void withdraw(const Ledger& before, const Ledger::Round& round);
+  void offer();
+  void make_tasks(std::int64_t stage, std::vector<std::int64_t> indexes,
+                  std::function<void(std::vector<client::Task>)> then);
+  void put_offers(Windows::Due due, std::vector<client::Task> tasks);
+  [[nodiscard]] wire::Put put_offer(TaskId id, client::Task task, bool replace) const;
+
+  client::Session& results() { return services_.grid.at(run_.results); }
+  client::Session& work() { return services_.grid.at(run_.work); }
+  void commit(client::Session& session, wire::Batch batch, std::function<void(wire::Applied)> then);
+
+  Services services_;
+  client::Run run_;
+  std::function<void(Ending)> ended_;
+
+  client::Order order_;
+  Ledger ledger_;
+  wire::TupleId version_{};
+  /// The epoch under which this composer holds the job, once it does.
+  std::optional<std::int64_t> epoch_;
+  wire::Instant posted_;
+  std::vector<client::Presence> online_;
+
+  Windows windows_;
+  /// The patch as last written, and what else the work-space has yet to be told.
+  wire::Value patch_;
+  std::vector<wire::Change> withdrawals_;
+
+  /// The page of reports in hand.
+  std::vector<client::Report> reports_;
+  std::vector<std::string> report_keys_;
+  /// An audit's findings hold only once every report that was there has been taken in.
+  bool draining_ = false;
+  wire::Instant next_audit_;
+  std::set<std::string> proven_devices_;
+  /// The last step was refused too, so the next try waits.
+  bool recovering_ = false;
+
+  client::Handle step_;
+  wire::Timer pause_;
+  wire::Lifetime lifetime_;
+};
+
+}  // namespace skep::composer

@@ -1,0 +1,166 @@
+// Checking a page of reports, composing it, and saving what follows.
+
+#include <fmt/core.h>
+
+#include "composer/composition.hpp"
+
+namespace skep::composer {
+namespace {
+
+using client::Verdict;
+
+/// Of the results whose check costs as much as the work, one in this many is checked.
+constexpr std::int64_t kSampleRate = 8;
+
+}  // namespace
+
+void Composition::fold(const wire::Page& page) {
+  reports_ = client::bodies_of<client::Report>(page.entries);
+  report_keys_.clear();
+  for (const wire::Entry& entry : page.entries) report_keys_.push_back(entry.key);
+  // Whether a device's lack ends the job depends on who else is there now.
+  if (std::ranges::count(reports_, Verdict::unable, &client::Report::verdict) > 0) {
+    return look_at_devices([this] { check_from(0); });
+  }
+  check_from(0);
+}
+
+bool Composition::worth_checking(const client::Report& report) {
+  const client::Result& result = report.result;
+  if (!services_.checks || report.verdict != Verdict::done || !result.failure.empty() ||
+      !ledger_.unfinished({result.stage, result.task})) {
+    return false;
+  }
+  const client::Checking checking = ledger_.stage(result.stage)->stage.checking;
+  if (checking != client::Checking::sample) return checking == client::Checking::all;
+  // A device is checked until it has been right once in this job.
+  return !proven_devices_.contains(result.device) ||
+         services_.grid.loop().random() % kSampleRate == 0;
+}
+
+void Composition::check_from(std::size_t first) {
+  for (std::size_t position = first; position < reports_.size(); ++position) {
+    if (!worth_checking(reports_[position])) continue;
+    const client::Result& result = reports_[position].result;
+    // The task is made anew, so that nothing rests on the executer's word.
+    return make_tasks(
+        result.stage, {result.task},
+        [this, position](std::vector<client::Task> tasks) { check(position, tasks.front()); });
+  }
+  compose();
+}
+
+void Composition::check(std::size_t position, const client::Task& task) {
+  const client::Result& result = reports_[position].result;
+  std::vector<wire::Piece> evidence = task.inputs;
+  evidence.insert(evidence.end(), result.outputs.begin(), result.outputs.end());
+  const auto judge = [this, position](const jobs::Outcome& outcome) {
+    client::Report& report = reports_[position];
+    const auto* fault =
+        outcome.verdict == Verdict::done ? outcome.value.get_if<std::string>() : &outcome.failure;
+    // If this device cannot make the check, that says nothing against the result.
+    if (fault == nullptr || outcome.verdict == Verdict::unable) {
+      proven_devices_.insert(report.result.device);
+    } else {
+      wire::log_warning(fmt::format("job {}: rejected a result from {}: {}", run_.job,
+                                    report.result.device, *fault));
+      proven_devices_.erase(report.result.device);
+      report.verdict = Verdict::crashed;
+      report.result = {.stage = report.result.stage,
+                       .task = report.result.task,
+                       .device = report.result.device,
+                       .failure = "its result was wrong: " + *fault};
+    }
+    check_from(position + 1);
+  };
+  step_ = services_.calls.call(
+      {order_.kind, jobs::CheckCall{task.args, result.value, result.outputs.size()}},
+      std::move(evidence), judge);
+}
+
+void Composition::compose() {
+  Ledger next = ledger_;
+  Ledger::Round round;
+  try {
+    next.note_online(online_);
+    for (client::Report& report : std::exchange(reports_, {}))
+      next.absorb(std::move(report), round);
+    if (round.split) {
+      next.apply(*round.split);
+      return save(std::move(next), round, round.split->parts);
+    }
+  } catch (const wire::BadInput& cause) {
+    return fail(fmt::format("its split makes no sense: {}", cause.what()));
+  }
+  if (round.results.empty()) return save(std::move(next), round, {});
+
+  jobs::ComposeCall call{order_, std::move(round.results), round.ended, next.next_step()};
+  auto composed = [this, next = std::move(next), round](const jobs::Outcome& outcome) mutable {
+    if (outcome.verdict != Verdict::done) return strike(outcome);
+    auto step = wire::attempt([&] {
+      auto decided = wire::from_value<client::Step>(outcome.value);
+      next.apply(decided);
+      return decided;
+    });
+    if (!step) return strike({Verdict::crashed, step.error().what()});
+    save(std::move(next), round, step->parts);
+  };
+  step_ = services_.calls.call({order_.kind, std::move(call)}, {}, std::move(composed));
+}
+
+void Composition::strike(const jobs::Outcome& outcome) {
+  // The reports stay in their space, and are read again.
+  reports_.clear();
+  if (!std::exchange(report_keys_, {}).empty()) draining_ = true;
+  Ledger next = ledger_;
+  next.strike_composing(outcome.verdict, outcome.failure);
+  save(std::move(next));
+}
+
+void Composition::fail(const std::string& reason) {
+  Ledger next = ledger_;
+  next.fail(reason);
+  save(std::move(next));
+}
+
+void Composition::save(Ledger next, const Ledger::Round& round,
+                       const std::vector<client::Part>& parts) {
+  next.conclude(age());
+  wire::Batch batch = client::save_record(next.record(), version_);
+  for (client::Part part : parts) {
+    part.round = run_.round;
+    batch.changes.emplace_back(wire::Put{
+        .space = run_.job_space(), .tuple = client::tuple_of(client::Answer{std::move(part)})});
+  }
+  for (std::string& key : std::exchange(report_keys_, {})) {
+    batch.changes.emplace_back(wire::Remove{run_.report_space(), std::move(key)});
+  }
+  if (next.ended()) {
+    batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::News>()});
+  }
+  if (next.record().state == client::JobState::done) {
+    batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Hold>()});
+    batch.changes.emplace_back(client::put_keyed(run_.job_space(), client::kOrderKey,
+                                                 client::Posted{{order_.kind, order_.args}}));
+  }
+
+  const bool last_resort = parts.empty() && round.settled.empty() && next.ended();
+  auto saved = [this, last_resort, round,
+                next = std::move(next)](wire::Expected<wire::Applied> applied) mutable {
+    // These two come from what the kind decided, so trying again would not help.
+    if (!last_resort && (applied.failed_with(wire::Code::bad_input) ||
+                         applied.failed_with(wire::Code::missing_blob))) {
+      return fail(fmt::format("its progress cannot be saved: {}", applied.error().what()));
+    }
+    if (!applied) return recover(applied.error());
+    version_ = applied->version;
+    const Ledger before = std::exchange(ledger_, std::move(next));
+    if (ledger_.ended()) return clear_away();
+    windows_.update(ledger_, round);
+    withdraw(before, round);
+    offer();
+  };
+  results().commit(std::move(batch), lifetime_.bind(std::move(saved)));
+}
+
+}  // namespace skep::composer

@@ -1,0 +1,116 @@
+// Bringing the work-space into line with the saved record.
+
+#include <fmt/core.h>
+
+#include "composer/composition.hpp"
+#include "wire/codec.hpp"
+#include "wire/limits.hpp"
+
+namespace skep::composer {
+namespace {
+
+/// How long a troubled task waits for a device that has not tried it.
+constexpr wire::Duration kWaitForUntried = std::chrono::seconds(3);
+
+}  // namespace
+
+void Composition::withdraw(const Ledger& before, const Ledger::Round& round) {
+  // A late result leaves its task on offer, or with a second holder.
+  for (const TaskId task : round.settled) {
+    if (ledger_.stage(task.stage) == nullptr) continue;
+    withdrawals_.emplace_back(
+        wire::Remove{run_.task_space(), client::task_key(task.stage, task.index)});
+  }
+  for (const std::int64_t stage : before.patch().stages) {
+    if (ledger_.stage(stage) != nullptr) continue;
+    withdrawals_.emplace_back(wire::Erase{run_.task_space(), client::every<client::Offer>(stage)});
+  }
+}
+
+void Composition::offer() {
+  if (draining_) return read();
+  const std::optional<Windows::Due> due = windows_.next();
+  if (!due) return put_offers({}, {});
+  if (due->stage == kSplitStage) return put_offers(*due, {client::Task()});
+  make_tasks(due->stage, due->indexes,
+             [this, due](std::vector<client::Task> tasks) { put_offers(*due, std::move(tasks)); });
+}
+
+void Composition::make_tasks(std::int64_t number, std::vector<std::int64_t> indexes,
+                             std::function<void(std::vector<client::Task>)> then) {
+  const client::Stage& stage = ledger_.stage(number)->stage;
+  const auto made = [this, count = indexes.size(),
+                     then = std::move(then)](const jobs::Outcome& outcome) {
+    if (outcome.verdict != client::Verdict::done) return strike(outcome);
+    auto tasks =
+        wire::attempt([&] { return wire::from_value<std::vector<client::Task>>(outcome.value); });
+    if (!tasks || tasks->size() != count)
+      return strike({client::Verdict::crashed, "it made no tasks"});
+    then(std::move(*tasks));
+  };
+  step_ = services_.calls.call({order_.kind, jobs::TasksCall{order_, stage, std::move(indexes)}},
+                               stage.sources, made);
+}
+
+wire::Put Composition::put_offer(TaskId id, client::Task task, bool replace) const {
+  const client::Trouble trouble = ledger_.trouble(id);
+  const client::Offer offer{.stage = id.stage,
+                            .index = id.index,
+                            .generation = trouble.generation,
+                            .task = std::move(task),
+                            .alone = trouble.deaths >= kDeathsUntilAlone};
+  wire::Put put{.space = run_.task_space(),
+                .tuple = client::tuple_of(offer, id.stage),
+                .key = client::task_key(id.stage, id.index),
+                .keep = !replace};
+  if (trouble.generation == 0) return put;
+
+  const client::Record& record = ledger_.record();
+  std::vector<std::string> shunned = trouble.tried;
+  bool someone_else = false;
+  for (const client::Presence& device :
+       client::fit_executers(online_, record.kind, record.terms.needs)) {
+    // If this task does bring devices down, let it not be a server.
+    if (offer.alone && device.has(client::Role::space)) shunned.push_back(device.name);
+    someone_else = someone_else || (std::ranges::count(shunned, device.name) == 0 &&
+                                    !record.excluded.contains(device.name));
+  }
+  if (someone_else) {
+    put.shun = std::move(shunned);
+    put.shun_for = kWaitForUntried;
+  }
+  return put;
+}
+
+void Composition::put_offers(Windows::Due due, std::vector<client::Task> tasks) {
+  // The guard holds while the space exists, so a composer that was left behind revives nothing.
+  wire::Batch batch{.guards = {wire::HasVersion{run_.task_space(), "none"}},
+                    .changes = std::exchange(withdrawals_, {})};
+  const client::Patch patch = ledger_.patch();
+  if (const wire::Value now = wire::to_value(patch); std::exchange(patch_, now) != now) {
+    batch.changes.emplace_back(client::put_keyed(client::kPatchesSpace, run_.key(), patch));
+  }
+  std::size_t count = 0;
+  for (std::size_t bytes = 0; count < tasks.size() && bytes < wire::limits::kPageBytes; ++count) {
+    wire::Put put =
+        put_offer({due.stage, due.indexes[count]}, std::move(tasks[count]), due.replace);
+    auto size = wire::attempt([&] { return wire::checked_size(put.tuple); });
+    if (!size) return fail(fmt::format("a task cannot be offered: {}", size.error().what()));
+    bytes += *size;
+    batch.changes.emplace_back(std::move(put));
+  }
+  due.indexes.resize(count);
+  if (batch.changes.empty()) return read();
+
+  const auto offered = [this, due = std::move(due)](wire::Expected<wire::Applied> applied) {
+    if (applied.failed_with(wire::Code::missing_blob)) {
+      return fail(fmt::format("a task cannot be offered: {}", applied.error().what()));
+    }
+    if (!applied) return recover(applied.error());
+    if (!due.indexes.empty()) windows_.offered(due);
+    offer();
+  };
+  work().commit(std::move(batch), lifetime_.bind(offered));
+}
+
+}  // namespace skep::composer

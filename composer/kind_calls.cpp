@@ -1,0 +1,58 @@
+#include "composer/kind_calls.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace skep::composer {
+namespace {
+
+constexpr std::ptrdiff_t kCallsAtOnce = 2;
+constexpr wire::Duration kLongestCall = std::chrono::minutes(5);
+
+}  // namespace
+
+client::Handle KindCalls::call(jobs::Invocation invocation, std::vector<wire::Piece> inputs,
+                               std::function<void(jobs::Outcome)> done) {
+  const auto call = calls_.emplace(calls_.end(), loop_);
+  call->invocation = std::move(invocation);
+  call->done = std::move(done);
+  call->fetch = blobs_.fetch(std::move(inputs),
+                             [this, call](wire::Expected<std::vector<wire::Content>> data) {
+                               if (!data) return finish(*call, jobs::outcome_of(data.error()));
+                               call->invocation.inputs = std::move(*data);
+                               call->fetched = true;
+                               start_waiting();
+                             });
+  return wire::on_drop([this, call] {
+    calls_.erase(call);
+    start_waiting();
+  });
+}
+
+void KindCalls::start_waiting() {
+  auto running =
+      std::ranges::count_if(calls_, [](const Call& call) { return call.watchdog.running(); });
+  for (auto call = calls_.begin(); call != calls_.end() && running < kCallsAtOnce; ++call) {
+    if (!std::exchange(call->fetched, false)) continue;
+    ++running;
+    call->run =
+        runner_.run(std::move(call->invocation),
+                    {[this, call](jobs::Outcome outcome) { finish(*call, std::move(outcome)); }});
+    call->watchdog.start(kLongestCall, [this, call] {
+      finish(*call, {client::Verdict::crashed,
+                     fmt::format("it hung for {}", wire::format_duration(kLongestCall))});
+    });
+  }
+}
+
+void KindCalls::finish(Call& call, jobs::Outcome outcome) {
+  const auto done = std::move(call.done);
+  call.watchdog.stop();
+  call.run = call.fetch = nullptr;
+  client::dispose(outcome.outputs);
+  start_waiting();
+  done(std::move(outcome));
+}
+
+}  // namespace skep::composer

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <list>
+
+#include "client/blobs.hpp"
+#include "jobs/runner.hpp"
+
+namespace skep::composer {
+
+/// The composer's way to a kind's code: it fetches a call's data, lets only a few calls run at a
+/// time however many jobs there are, and ends one that hangs.
+class KindCalls {
+ public:
+  KindCalls(wire::Loop& loop, client::Blobs& blobs, jobs::Runner& runner)
+      : loop_(loop), blobs_(blobs), runner_(runner) {}
+
+  /// Data that cannot be fetched gives the verdict `unable` or `crashed`.
+  [[nodiscard]] client::Handle call(jobs::Invocation invocation, std::vector<wire::Piece> inputs,
+                                    std::function<void(jobs::Outcome)> done);
+
+ private:
+  struct Call {
+    explicit Call(wire::Loop& loop) : watchdog(loop) {}
+
+    jobs::Invocation invocation;
+    std::function<void(jobs::Outcome)> done;
+    client::Handle fetch;
+    client::Handle run;
+    bool fetched = false;
+    wire::Timer watchdog;
+  };
+
+  void start_waiting();
+  void finish(Call& call, jobs::Outcome outcome);
+
+  wire::Loop& loop_;
+  client::Blobs& blobs_;
+  jobs::Runner& runner_;
+  std::list<Call> calls_;
+};
+
+}  // namespace skep::composer

@@ -1,0 +1,224 @@
+#include "composer/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include "client/job_status.hpp"
+
+namespace skep::composer {
+namespace {
+
+using client::JobState;
+using client::StageProgress;
+using client::Trouble;
+using client::Verdict;
+
+std::int64_t number_of(const StageProgress& progress) { return progress.stage.number; }
+
+void add_once(std::vector<std::string>& names, const std::string& name) {
+  if (std::ranges::count(names, name) == 0) names.push_back(name);
+}
+
+}  // namespace
+
+bool is_open(const StageProgress& progress) {
+  return !progress.stage.tasks || progress.settled.size() < *progress.stage.tasks;
+}
+
+const StageProgress* Ledger::stage(std::int64_t number) const {
+  const auto found = std::ranges::find(record_.stages, number, number_of);
+  return found != record_.stages.end() && is_open(*found) ? &*found : nullptr;
+}
+
+StageProgress& Ledger::progress(std::int64_t number) {
+  return *std::ranges::find(record_.stages, number, number_of);
+}
+
+bool Ledger::unfinished(TaskId task) const {
+  const StageProgress* open = stage(task.stage);
+  return open != nullptr && task.index >= 0 && !open->settled.contains(task.index) &&
+         task.index < open->stage.tasks.value_or(std::numeric_limits<std::int64_t>::max());
+}
+
+Trouble Ledger::trouble(TaskId task) const {
+  const std::vector<Trouble>& troubles = stage(task.stage)->troubles;
+  const auto found = std::ranges::find(troubles, task.index, &Trouble::task);
+  return found != troubles.end() ? *found : Trouble{.task = task.index};
+}
+
+Trouble& Ledger::trouble_of(const client::Result& result) {
+  std::vector<Trouble>& troubles = progress(result.stage).troubles;
+  const auto found = std::ranges::find(troubles, result.task, &Trouble::task);
+  return found != troubles.end() ? *found : troubles.emplace_back(Trouble{.task = result.task});
+}
+
+client::Patch Ledger::patch() const {
+  client::Patch patch{.run = record_.run,
+                      .kind = record_.kind,
+                      .terms = record_.terms,
+                      .next_stage = record_.next_stage};
+  for (const auto& [device, why] : record_.excluded) patch.excluded.push_back(device);
+  for (const StageProgress& each : record_.stages) {
+    if (is_open(each)) patch.stages.push_back(each.stage.number);
+  }
+  return patch;
+}
+
+client::Step Ledger::next_step() const {
+  return {.state = record_.kind_state, .next_stage = record_.next_stage};
+}
+
+void Ledger::take_over(const std::string& composer) {
+  if (record_.epoch++ == 0)
+    record_.stages.push_back({.stage = {.number = kSplitStage, .tasks = 1}});
+  record_.composer = composer;
+}
+
+void Ledger::note_online(const std::vector<client::Presence>& online) {
+  for (const client::Presence& device :
+       client::fit_executers(online, record_.kind, record_.terms.needs)) {
+    add_once(record_.candidates, device.name);
+  }
+}
+
+void Ledger::absorb(client::Report report, Round& round) {
+  client::Result& result = report.result;
+  // A late or repeated report changes nothing: each task counts exactly once.
+  if (ended() || !unfinished({result.stage, result.task})) return;
+  record_.state = JobState::running;
+  switch (report.verdict) {
+    case Verdict::done:
+      return accept(std::move(result), round);
+    case Verdict::crashed:
+    case Verdict::died:
+      return strike(report, round);
+    case Verdict::unable:
+      add_once(record_.candidates, result.device);
+      record_.excluded[result.device] = result.failure;
+      return;
+    case Verdict::bad_input:
+      record_.bad_input = true;
+      return fail(result.failure);
+  }
+}
+
+void Ledger::accept(client::Result result, Round& round) {
+  StageProgress& stage = progress(result.stage);
+  if (result.stage == kSplitStage) round.split = wire::from_value<client::Step>(result.value);
+  stage.settled.insert(result.task);
+  std::erase_if(stage.troubles,
+                [&](const Trouble& trouble) { return trouble.task == result.task; });
+  round.settled.push_back({result.stage, result.task});
+  if (result.stage == kSplitStage) return;
+
+  if (!stage.stage.tasks) ++record_.tasks.total;
+  if (result.failure.empty()) {
+    ++record_.tasks.done;
+  } else {
+    ++record_.tasks.failed;
+    stage.failed.insert(result.task);
+  }
+  ++record_.devices[result.device];
+  if (!is_open(stage)) round.ended.push_back(result.stage);
+  round.results.push_back(std::move(result));
+}
+
+void Ledger::strike(const client::Report& report, Round& round) {
+  const client::Result& result = report.result;
+  Trouble& trouble = trouble_of(result);
+  round.again.push_back({result.stage, result.task});
+  if (report.generation != trouble.generation) return;  // That attempt has been counted.
+  ++trouble.generation;
+  if (report.verdict == Verdict::died) {
+    if (++trouble.deaths < kDeathsUntilParked) return;
+    return give_up(result,
+                   fmt::format("is parked until `skep retry`, because devices died {} times while "
+                               "running it",
+                               trouble.deaths),
+                   round);
+  }
+  add_once(trouble.tried, result.device);
+  if (++trouble.strikes < kStrikes) return;
+  give_up(result, fmt::format("failed {} times; the last time, {}", kStrikes, result.failure),
+          round);
+}
+
+void Ledger::give_up(client::Result result, const std::string& why, Round& round) {
+  if (progress(result.stage).stage.tolerant) {
+    result.failure = why;
+    return accept(std::move(result), round);
+  }
+  const std::string task = result.stage == kSplitStage
+                               ? "splitting the job"
+                               : fmt::format("task {} of stage {}", result.task + 1, result.stage);
+  if (result.stage != kSplitStage) ++record_.tasks.failed;
+  fail(fmt::format("{} {} (on {})", task, why, result.device));
+}
+
+void Ledger::apply(const client::Step& step) {
+  record_.compose_strikes = 0;
+  record_.kind_state = step.state;
+  if (!step.summary.empty()) record_.summary = step.summary;
+  for (const client::Stage& opened : step.opened) {
+    if (opened.number != record_.next_stage++ || opened.tasks.value_or(1) < 1 ||
+        opened.window < 1) {
+      throw wire::BadInput("it opened a stage that is misnumbered or empty");
+    }
+    record_.tasks.total += opened.tasks.value_or(0);
+    record_.stages.push_back({.stage = opened});
+  }
+  std::erase_if(record_.stages, [&](const StageProgress& each) {
+    if (std::ranges::count(step.closed, each.stage.number) == 0) {
+      return !is_open(each) && each.failed.empty();
+    }
+    record_.tasks.total -= each.stage.tasks.value_or(each.settled.size()) - each.settled.size();
+    return true;
+  });
+  record_.searching = std::ranges::any_of(
+      record_.stages, [](const StageProgress& each) { return !each.stage.tasks; });
+}
+
+void Ledger::strike_composing(Verdict verdict, const std::string& why) {
+  if (verdict == Verdict::bad_input) {
+    record_.bad_input = true;
+    fail(why);
+  } else if (++record_.compose_strikes >= kStrikes) {
+    fail(fmt::format("composing failed {} times; the last time, {} (on {})", kStrikes, why,
+                     record_.composer));
+  }
+}
+
+void Ledger::fail(const std::string& reason) {
+  record_.state = JobState::failed;
+  record_.reason = reason;
+}
+
+void Ledger::time_out() {
+  record_.state = JobState::cancelled;
+  record_.reason = client::out_of_time(record_.terms.timeout.value());
+}
+
+void Ledger::conclude(wire::Duration age) {
+  const auto excluded = [&](const std::string& device) {
+    return record_.excluded.contains(device);
+  };
+  if (!ended() && std::ranges::none_of(record_.stages, is_open)) {
+    if (record_.tasks.failed > 0) {
+      fail(fmt::format("{} of {} failed", record_.tasks.failed,
+                       wire::plural(record_.tasks.total, "task")));
+    } else {
+      record_.state = JobState::done;
+      record_.kind_state = {};
+      record_.candidates.clear();
+    }
+  } else if (!ended() && !record_.excluded.empty() &&
+             std::ranges::all_of(record_.candidates, excluded)) {
+    std::string reasons;
+    for (const auto& [device, why] : record_.excluded) {
+      reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", device, why);
+    }
+    fail(fmt::format("no device can run it ({})", reasons));
+  }
+  if (ended()) record_.took = age;
+}
+
+}  // namespace skep::composer

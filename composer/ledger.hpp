@@ -1,0 +1,76 @@
+#pragma once
+
+#include "client/job_tuples.hpp"
+
+namespace skep::composer {
+
+struct TaskId {
+  std::int64_t stage = 0;
+  std::int64_t index = 0;
+  auto operator<=>(const TaskId&) const = default;
+};
+
+using client::kSplitStage;
+
+/// A task fails at its third strike.
+inline constexpr std::int64_t kStrikes = 3;
+/// Once this many devices have died under a task, it runs alone. At the second count it is parked.
+inline constexpr std::int64_t kDeathsUntilAlone = 3;
+inline constexpr std::int64_t kDeathsUntilParked = 15;
+
+/// The rules by which reports change a job's record. It has no socket, clock or file.
+///
+/// One round is: `absorb` some reports, have the kind compose what `Round` then holds, `apply` its
+/// step, and `conclude`. A composer works on a copy, and keeps it only if the record is saved.
+class Ledger {
+ public:
+  /// What absorbing has produced.
+  struct Round {
+    std::vector<client::Result> results;
+    std::vector<std::int64_t> ended;
+    /// The split's own step, which needs no composing.
+    std::optional<client::Step> split;
+    /// Tasks that are finished, and tasks that must be offered again.
+    std::vector<TaskId> settled;
+    std::vector<TaskId> again;
+  };
+
+  explicit Ledger(client::Record record = {}) : record_(std::move(record)) {}
+
+  [[nodiscard]] const client::Record& record() const { return record_; }
+  [[nodiscard]] bool ended() const { return client::is_final(record_.state); }
+  /// Null unless the stage is open.
+  [[nodiscard]] const client::StageProgress* stage(std::int64_t number) const;
+  [[nodiscard]] bool unfinished(TaskId task) const;
+  /// A clean slate if nothing has gone wrong with it.
+  [[nodiscard]] client::Trouble trouble(TaskId task) const;
+  [[nodiscard]] client::Patch patch() const;
+  /// What the kind starts from when it composes.
+  [[nodiscard]] client::Step next_step() const;
+
+  /// Shuts out every earlier composer.
+  void take_over(const std::string& composer);
+  void note_online(const std::vector<client::Presence>& online);
+  void absorb(client::Report report, Round& round);
+  /// Throws `wire::BadInput` if the step makes no sense.
+  void apply(const client::Step& step);
+  /// The kind's own code failed in the composer.
+  void strike_composing(client::Verdict verdict, const std::string& why);
+  void fail(const std::string& reason);
+  void time_out();
+  /// Ends the job if nothing is left to do, or nobody to do it. `age` is the job's.
+  void conclude(wire::Duration age);
+
+ private:
+  client::StageProgress& progress(std::int64_t number);
+  client::Trouble& trouble_of(const client::Result& result);
+  void accept(client::Result result, Round& round);
+  void strike(const client::Report& report, Round& round);
+  void give_up(client::Result result, const std::string& why, Round& round);
+
+  client::Record record_;
+};
+
+bool is_open(const client::StageProgress& progress);
+
+}  // namespace skep::composer

@@ -1,0 +1,3 @@
+skep_library(worker
+  SOURCES attempt.cpp executer.cpp logbook.cpp plain_policy.cpp reporter.cpp slots.cpp
+  PUBLIC skep::client skep::runner)

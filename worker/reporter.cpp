@@ -1,0 +1,85 @@
+#include "worker/reporter.hpp"
+
+#include <fmt/core.h>
+
+#include "wire/codec.hpp"
+#include "wire/limits.hpp"
+
+namespace skep::worker {
+namespace {
+
+using client::Verdict;
+
+/// A device that is unable gives the task back, so that it keeps its place in line.
+wire::Change let_go(const Reporter::Item& item) {
+  const Holding& holding = item.holding;
+  if (item.report.verdict == Verdict::unable) return wire::Release{holding.claim, {holding.tuple}};
+  return wire::Complete{holding.claim, {holding.tuple}};
+}
+
+void turn_into_crash(client::Report& report, const wire::Error& error) {
+  report.verdict = Verdict::crashed;
+  report.result.value = {};
+  report.result.outputs.clear();
+  report.result.failure = fmt::format("its result could not be stored: {}", error.what());
+}
+
+}  // namespace
+
+void Reporter::add(const client::Run& run, Item item) {
+  const auto [line, fresh] = lines_.try_emplace(run.key(), Line{run});
+  line->second.items.push_back(std::move(item));
+  if (fresh) send(line->first);
+}
+
+void Reporter::send(const std::string& key) {
+  Line& line = lines_.at(key);
+  const client::Run& run = line.run;
+  wire::Batch batch;
+  std::size_t count = 0;
+  const std::size_t most = line.singly > 0 ? 1 : line.items.size();
+  for (std::size_t bytes = 0; count < most && bytes < wire::limits::kPageBytes; ++count) {
+    Item& item = line.items[count];
+    wire::Put put = client::put_report(run, item.report);
+    if (auto size = wire::attempt([&] { return wire::checked_size(put.tuple); })) {
+      bytes += *size;
+    } else {
+      turn_into_crash(item.report, size.error());
+      put = client::put_report(run, item.report);
+    }
+    batch.changes.emplace_back(std::move(put));
+    if (item.pin) batch.unpin.push_back(*item.pin);
+    if (run.work == run.results) batch.changes.push_back(let_go(item));
+  }
+  grid_.at(run.results)
+      .commit(std::move(batch), lifetime_.bind([this, key, count](const auto& outcome) {
+        sent(key, count, outcome);
+      }));
+}
+
+void Reporter::sent(const std::string& key, std::size_t count,
+                    const wire::Expected<wire::Applied>& outcome) {
+  Line& line = lines_.at(key);
+  const client::Run run = line.run;
+  if (outcome.failed_with(wire::Code::stale)) return send(key);  // A report's key makes that safe.
+  if (outcome.failed_with(wire::Code::missing_blob)) {
+    if (count == 1) turn_into_crash(line.items.front().report, outcome.error());
+    line.singly = std::max(line.singly, count);
+    return send(key);
+  }
+
+  std::vector<Item> items;
+  for (; items.size() < count; line.items.pop_front())
+    items.push_back(std::move(line.items.front()));
+  line.singly -= std::min(line.singly, count);
+  if (outcome && run.work != run.results) {
+    wire::Batch batch;
+    for (const Item& item : items) batch.changes.push_back(let_go(item));
+    grid_.at(run.work).commit(std::move(batch));
+  }
+  line.items.empty() ? static_cast<void>(lines_.erase(key)) : send(key);
+  if (outcome.failed_with(wire::Code::no_space)) run_over_(run);
+  for (const Item& item : items) item.done();
+}
+
+}  // namespace skep::worker

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <list>
+
+#include "worker/attempt.hpp"
+#include "worker/logbook.hpp"
+#include "worker/policy.hpp"
+#include "worker/reporter.hpp"
+
+namespace skep::worker {
+
+/// The tasks that an executer holds: it starts them in order as room allows, and reports them.
+class Slots {
+ public:
+  struct Events {
+    /// There is room for more, or a task has been seen through.
+    std::function<void()> changed;
+    std::function<void(const client::Run&, std::int64_t stage, wire::Duration took)> finished;
+    /// This device lacks something that the run needs.
+    std::function<void(const client::Run&)> unable;
+    std::function<void(const client::Run&)> run_over;
+  };
+
+  /// Reports whatever the logbook says that this device died under.
+  Slots(const Attempt::Services& services, client::Abilities abilities, Logbook& logbook,
+        Events events);
+
+  /// A task that is already here under a lapsed claim goes on under the new one.
+  void add(const client::Patch& patch, client::Offer offer, Holding holding);
+  /// Tasks of that claim which are not yet started are dropped. The others go on: the first result
+  /// wins, even a late one.
+  void claim_lost(wire::ServerId server, wire::ClaimId claim);
+
+  using Filter = std::function<bool(const client::Run& run, std::int64_t stage, bool started)>;
+  /// Stops the chosen tasks and gives them back. Those that have finished computing are spared
+  /// unless `finished_too`.
+  void hand_back(const Filter& chosen, bool finished_too);
+
+  [[nodiscard]] Hands hands() const;
+  [[nodiscard]] std::int64_t busy() const { return used_slots_; }
+  [[nodiscard]] bool idle() const { return tasks_.empty() && reporter_.idle(); }
+
+ private:
+  enum class Phase { queued, computing, uploading, reporting, gone };
+
+  struct Task {
+    std::string key;
+    client::Patch patch;
+    client::Offer offer;
+    Holding holding;
+    std::int64_t slots = 1;
+    Phase phase = Phase::queued;
+    wire::Instant started;
+    std::unique_ptr<Attempt> attempt;
+  };
+  using Place = std::list<Task>::iterator;
+
+  void start_queued();
+  void start(Place task);
+  void vacate(Task& task, Phase next);
+  void report(Place task, client::Report report, std::optional<wire::PinId> pin);
+  void remove(Place task);
+  void update_logbook();
+
+  Attempt::Services services_;
+  client::Abilities abilities_;
+  Logbook& logbook_;
+  Events events_;
+  Reporter reporter_;
+
+  std::list<Task> tasks_;
+  std::map<std::string, Place> by_key_;
+  std::deque<Place> queue_;
+  std::int64_t used_slots_ = 0;
+  std::int64_t used_memory_ = 0;
+  std::int64_t uploading_ = 0;
+  std::int64_t reporting_ = 0;
+  std::vector<wire::TupleId> logged_;
+  wire::Timer logbook_timer_;
+};
+
+}  // namespace skep::worker
