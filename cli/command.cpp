@@ -1,0 +1,192 @@
+#include "cli/command.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/console.hpp"
+#include "space/store.hpp"
+#include "wire/messages.hpp"
+
+namespace skep::cli {
+namespace {
+
+// CLI11 gives a meaning of its own to words such as `[1,2]`, `{}` and `++`. A mark in front hides
+// such a word from it, and is taken off again on the way out.
+constexpr char kHidden = '\1';
+constexpr char kAfterDashes = '\2';
+
+std::string reveal(const std::string& word) {
+  return word.starts_with(kHidden) || word.starts_with(kAfterDashes) ? word.substr(1) : word;
+}
+
+Command::Words hide(const Command::Words& words) {
+  Command::Words hidden;
+  bool after_dashes = false;
+  for (const std::string& word : words) {
+    if (after_dashes) {
+      hidden.push_back(kAfterDashes + word);
+    } else if (word == "--") {
+      after_dashes = true;
+    } else {
+      const bool special =
+          word.empty() || std::string_view("[{+%\1\2").find(word[0]) != std::string::npos;
+      hidden.push_back(special ? kHidden + word : word);
+    }
+  }
+  return hidden;
+}
+
+CLI::Option* add_values(CLI::App& app, const std::string& name, const std::string& help,
+                        const Command::Setter& set) {
+  const auto take = [name, set](const CLI::results_t& values) {
+    try {
+      for (const std::string& value : values) set(value);
+    } catch (const wire::BadInput& cause) {
+      throw wire::BadInput(fmt::format("{}: {}", name.substr(name.rfind(',') + 1), cause.what()));
+    }
+    return true;
+  };
+  return app.add_option(name, CLI::callback_t(take), help);
+}
+
+/// Lists each option as `--name VALUE  help`, without CLI11's notes on types and counts.
+class PlainHelp final : public CLI::Formatter {
+ public:
+  PlainHelp() {
+    column_width(28);
+    label("SUBCOMMAND", "COMMAND");
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_positional() || option->get_type_name().empty()
+               ? ""
+               : " " + option->get_type_name();
+  }
+};
+
+/// The innermost command that the arguments named, and its full name.
+std::pair<const CLI::App*, std::string> chosen_command(const CLI::App& program) {
+  std::pair<const CLI::App*, std::string> chosen{&program, "skep"};
+  while (!chosen.first->get_subcommands().empty()) {
+    chosen.first = chosen.first->get_subcommands().front();
+    chosen.second += " " + chosen.first->get_name();
+  }
+  return chosen;
+}
+
+std::function<Exit()>& chosen_action() {
+  static std::function<Exit()> action;
+  return action;
+}
+
+}  // namespace
+
+Command Command::add(const std::string& name, const std::string& purpose,
+                     const std::string& examples) const {
+  CLI::App* command = app_->add_subcommand(name, purpose);
+  app_->require_subcommand(0, 1);
+  command->require_subcommand(0, 1)->group(group_ == "Options" ? "Commands" : group_);
+  std::string footer = "Examples:";
+  for (const std::string& line : wire::split(examples, '\n')) footer += "\n  " + line;
+  command->footer(footer);
+  return Command(*command);
+}
+
+Command Command::group(const std::string& heading) const {
+  Command grouped = *this;
+  grouped.group_ = heading;
+  return grouped;
+}
+
+void Command::flag(const std::string& name, const std::string& help,
+                   std::function<void()> set) const {
+  app_->add_flag_callback(name, std::move(set), help)->group(group_);
+}
+
+void Command::flag(const std::string& name, const std::string& help, bool& value) const {
+  flag(name, help, [&value] { value = true; });
+}
+
+void Command::option(const std::string& name, const std::string& value, const std::string& help,
+                     Setter set) const {
+  add_values(*app_, name, help,
+             [set = std::move(set)](const std::string& word) { set(reveal(word)); })
+      ->type_name(value)
+      ->group(group_);
+}
+
+void Command::option(const std::string& name, const std::string& value, const std::string& help,
+                     std::string& text) const {
+  option(name, value, help, [&text](const std::string& given) {
+    if (given.empty()) throw wire::BadInput("it cannot be empty");
+    text = given;
+  });
+}
+
+void Command::repeated(const std::string& name, const std::string& value, const std::string& help,
+                       Setter add) const {
+  add_values(*app_, name, help,
+             [add = std::move(add)](const std::string& word) { add(reveal(word)); })
+      ->type_name(value)
+      ->group(group_)
+      ->take_all();
+}
+
+void Command::argument(const std::string& name, const std::string& help, std::string& text) const {
+  optional_argument(name, help, text);
+  app_->get_option(name)->required();
+}
+
+void Command::optional_argument(const std::string& name, const std::string& help,
+                                std::string& text) const {
+  add_values(*app_, name, help, [&text](const std::string& word) { text = reveal(word); });
+}
+
+void Command::arguments(const std::string& name, const std::string& help, Words& words,
+                        Words* after_dashes) const {
+  const auto add = [&words, after_dashes](const std::string& word) {
+    const bool apart = after_dashes != nullptr && word.starts_with(kAfterDashes);
+    (apart ? *after_dashes : words).push_back(reveal(word));
+  };
+  add_values(*app_, name, help, add)->expected(0, -1)->allow_extra_args()->take_all();
+}
+
+void Command::runs(std::function<Exit()> action) const {
+  app_->callback([action = std::move(action)] { chosen_action() = action; });
+}
+
+Exit run_command_line(Command::Words arguments,
+                      const std::function<void(const Command&)>& declare) {
+  CLI::App program("Skep turns your devices into one computer.", "skep");
+  program.formatter(std::make_shared<PlainHelp>());
+  program.set_version_flag(
+      "--version", fmt::format("skep {} (protocol {}, data {})", wire::release(), wire::kProtocol,
+                               space::kDataVersion));
+  declare(Command(program));
+  program.footer(
+      "Examples:\n"
+      "  skep factor 2^128+1    works at once, on this machine alone\n"
+      "  skep serve             starts a grid, and shows how to add a device");
+
+  arguments = hide(arguments);
+  std::reverse(arguments.begin(), arguments.end());
+  try {
+    program.parse(arguments);
+  } catch (const CLI::CallForVersion& version) {
+    print_out(std::string(version.what()) + "\n");
+    return Exit::success;
+  } catch (const CLI::CallForHelp&) {
+    print_out(program.help());
+    return Exit::success;
+  } catch (const CLI::ParseError& error) {
+    std::string message = error.what();
+    std::erase_if(message, [](char c) { return c == kHidden || c == kAfterDashes; });
+    throw wire::BadInput(fmt::format("{}; see `{} --help`", wire::printable(message),
+                                     chosen_command(program).second));
+  }
+  if (const auto action = std::exchange(chosen_action(), nullptr)) return action();
+  print_error_text(program.help());
+  return Exit::bad_input;
+}
+
+}  // namespace skep::cli

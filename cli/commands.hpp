@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/command.hpp"
+
+namespace skep::cli {
+
+void add_device_commands(const Command& program);
+void add_membership_commands(const Command& program);
+void add_numerical_commands(const Command& program);
+void add_job_commands(const Command& program);
+void add_tuple_commands(const Command& program);
+
+/// Adds a command whose options are the members of a `Options`, which has `declare(Command)` and
+/// `Exit run()`.
+template <class Options>
+void add_command(const Command& parent, const std::string& name, const std::string& purpose,
+                 const std::string& examples) {
+  const Command command = parent.add(name, purpose, examples);
+  const auto options = std::make_shared<Options>();
+  options->declare(command);
+  command.runs([options] { return options->run(); });
+}
+
+}  // namespace skep::cli

@@ -1,0 +1,56 @@
+#include <csignal>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "wire/error.hpp"
+
+namespace skep::cli {
+namespace {
+
+Exit exit_for(wire::Code code) {
+  switch (code) {
+    case wire::Code::bad_input:
+      return Exit::bad_input;
+    case wire::Code::refused:
+    case wire::Code::unreachable:
+      return Exit::unreachable;
+    case wire::Code::interrupted:
+      return Exit::interrupted;
+    default:
+      return Exit::failure;
+  }
+}
+
+int run_program(const Command::Words& arguments) {
+  // The two daemons deal with signals on their own loop.
+  if (arguments.empty() || (arguments[0] != "serve" && arguments[0] != "work")) catch_signals();
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    return static_cast<int>(run_command_line(arguments, [](const Command& program) {
+      add_numerical_commands(program.group("Post a job"));
+      add_job_commands(program.group("Look after jobs"));
+      add_device_commands(program.group("Run a grid"));
+      add_membership_commands(program.group("Run a grid"));
+      add_tuple_commands(program.group("Use the space"));
+    }));
+  } catch (const BrokenPipe&) {
+    return 128 + SIGPIPE;
+  } catch (const wire::Error& error) {
+    if (error.code() != wire::Code::interrupted) say(error.what());
+    return static_cast<int>(exit_for(error.code()));
+  } catch (const std::exception& error) {
+    say(error.what());
+    return static_cast<int>(Exit::failure);
+  }
+}
+
+}  // namespace
+}  // namespace skep::cli
+
+int main(int argc, char** argv) {
+  using namespace skep::cli;
+  const int code = run_program({argv + 1, argv + argc});
+  remove_scratch_folder();
+  return signal_received() != 0 ? 128 + signal_received() : code;
+}

@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include "node/settings.hpp"
+
+namespace skep::node {
+namespace {
+
+constexpr std::string_view kConfigFile = "config.toml";
+
+/// The value as it would be written after its flag.
+std::string as_flag_value(const toml::node& node) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* number = node.as_integer()) return std::to_string(number->get());
+  if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
+  if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
+  const auto* list = node.as_array();
+  if (list == nullptr) throw wire::BadInput("it is a string, a number, true or false, or a list");
+  std::string joined;
+  for (const toml::node& item : *list) joined += (joined.empty() ? "" : ",") + as_flag_value(item);
+  return joined;
+}
+
+void apply(Settings& settings, std::string name, const toml::node& value) {
+  std::ranges::replace(name, '_', '-');
+  const auto setting = std::ranges::find(all_settings(), name, &Setting::name);
+  if (setting == all_settings().end()) {
+    throw wire::BadInput("there is no such setting; `skep work --help` lists them");
+  }
+  setting->set(settings, as_flag_value(value));
+}
+
+}  // namespace
+
+Settings load_settings(const client::Home& home) {
+  Settings settings;
+  const std::optional<std::string> text = home.read(kConfigFile);
+  if (!text) return settings;
+  const auto complain = [&](const toml::source_region& where, std::string_view why) {
+    return wire::BadInput(
+        fmt::format("{}, line {}: {}", home / kConfigFile, where.begin.line, why));
+  };
+  toml::table table;
+  try {
+    table = toml::parse(*text);
+  } catch (const toml::parse_error& error) {
+    throw complain(error.source(), error.description());
+  }
+  for (const auto& [key, value] : table) {
+    try {
+      apply(settings, std::string(key.str()), value);
+    } catch (const wire::BadInput& cause) {
+      throw complain(key.source(), fmt::format("{}: {}", wire::printable(key.str()), cause.what()));
+    }
+  }
+  return settings;
+}
+
+}  // namespace skep::node

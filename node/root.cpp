@@ -1,0 +1,40 @@
+#include "node/root.hpp"
+
+#include <fmt/core.h>
+
+#include "client/job_tuples.hpp"
+
+namespace skep::node {
+
+Root::Root(wire::Loop& loop, const Parts& parts)
+    : key_(parts.key), server_(loop, {parts.key.server_id(), parts.store, parts.blobs, &gate_}) {}
+
+void Root::open(const std::string& name, const std::string& fallback,
+                std::vector<std::string> addresses) {
+  const std::string key = key_.hex();
+  client::Member member = find_member(server_.table(), key).value_or(client::Member{fallback});
+  if (!name.empty() && std::exchange(member.name, name) != name &&
+      name_taken(server_.table(), name)) {
+    throw wire::BadInput(fmt::format("another device is named {}; choose another --name", name));
+  }
+  wire::Batch batch;
+  for (const std::string& space :
+       {client::kMembersSpace, client::kServersSpace, client::kPresenceSpace, client::kJobsSpace,
+        client::kTicketsSpace, client::kPatchesSpace}) {
+    batch.changes.emplace_back(wire::MakeSpace{space});
+  }
+  batch.changes.emplace_back(client::put_keyed(client::kMembersSpace, key, member));
+  batch.changes.emplace_back(client::put_keyed(
+      client::kServersSpace, key, client::ServerInfo{member.name, key, std::move(addresses)}));
+  server_.apply(std::move(batch));
+}
+
+bool Root::alone() {
+  std::int64_t members = 0;
+  space::Table::scan(*server_.table().find_space(client::kMembersSpace),
+                     client::every<client::Member>(), {}, true,
+                     [&](space::Stored& /*member*/) { return ++members < 2; });
+  return members < 2;
+}
+
+}  // namespace skep::node

@@ -1,0 +1,78 @@
+#include "node/root_gate.hpp"
+
+#include <fmt/core.h>
+
+#include "client/client.hpp"
+#include "client/grid.hpp"
+
+namespace skep::node {
+namespace {
+
+/// A used invitation is remembered this long, to tell whoever tries it again why it fails.
+constexpr wire::Duration kUsedInvitationLifetime = std::chrono::days(30);
+
+template <class Body>
+std::optional<Body> find_in_members(space::Table& table, const std::string& key) {
+  space::Space* members = table.find_space(client::kMembersSpace);
+  const space::Stored* tuple = members != nullptr ? space::Table::find(*members, key) : nullptr;
+  return tuple != nullptr ? client::body_of<Body>(tuple->tuple) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<client::Member> find_member(space::Table& table, const std::string& key) {
+  return find_in_members<client::Member>(table, key);
+}
+
+bool name_taken(space::Table& table, const std::string& name) {
+  space::Space* members = table.find_space(client::kMembersSpace);
+  if (members == nullptr) return false;
+  bool taken = false;
+  space::Table::scan(*members, client::every<client::Member>(), {}, true,
+                     [&](space::Stored& tuple) {
+                       const auto member = client::body_of<client::Member>(tuple.tuple);
+                       taken = member && !member->revoked && member->name == name;
+                       return !taken;
+                     });
+  return taken;
+}
+
+space::Pass RootGate::pass(space::Table& table, const wire::PublicKey& key) {
+  using wire::Admission;
+  if (const auto member = find_member(table, key.hex())) {
+    if (!member->revoked) return {Admission::admitted, member->name};
+    return {Admission::spent, client::explain_device_refusal(Admission::spent)};
+  }
+  if (const auto invited = find_in_members<client::Invited>(table, key.hex())) {
+    if (invited->used_by.empty()) return {Admission::admitted, "(invited)", true};
+    return {Admission::spent, client::explain_invitation_refusal(Admission::spent)};
+  }
+  return {Admission::unknown, client::explain_invitation_refusal(Admission::unknown)};
+}
+
+wire::Paired RootGate::pair(space::Engine& engine, const wire::PublicKey& invitation,
+                            const wire::Pair& request) {
+  const std::string key = wire::PublicKey::from_bytes(request.key.data).hex();
+  client::require_plain_name("a device's name", request.name);
+  space::Space& members = *engine.table().find_space(client::kMembersSpace);
+  if (space::Table::find(members, key) != nullptr) {
+    throw wire::Error(wire::Code::refused, "this device's key has been paired before");
+  }
+  client::Member member{.name = request.name};
+  for (int number = 2; name_taken(engine.table(), member.name); ++number) {
+    if (!request.adapt_name) {
+      throw wire::BadInput(fmt::format(
+          "another device is named {0}; choose another --name, or `skep revoke {0}` first",
+          member.name));
+    }
+    member.name = fmt::format("{}-{}", request.name, number);
+  }
+  wire::Put used = client::put_keyed(client::kMembersSpace, invitation.hex(), client::Invited{key});
+  used.ttl = kUsedInvitationLifetime;
+  engine.apply(
+      {.changes = {client::put_keyed(client::kMembersSpace, key, member), std::move(used)}});
+  wire::log_info(fmt::format("paired with {}", member.name));
+  return {member.name};
+}
+
+}  // namespace skep::node

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "client/home.hpp"
+#include "node/device.hpp"
+
+namespace skep::node {
+
+/// What a device's owner has chosen. Whatever is unset follows from the machine.
+struct Settings {
+  std::string name;
+  std::optional<std::int64_t> slots;
+  std::optional<std::vector<client::Role>> roles;
+  bool allow_commands = false;
+  std::optional<std::int64_t> memory;
+  std::optional<std::int64_t> disk;
+  wire::Duration lease = std::chrono::seconds(10);
+};
+
+/// One setting, as both the flag `--NAME` and the key `NAME` in config.toml.
+struct Setting {
+  std::string_view name;
+  /// What the help calls its value. Empty for a switch, whose value is "true" or "false".
+  std::string_view value;
+  std::string_view help;
+  /// Throws `wire::BadInput`.
+  void (*set)(Settings&, const std::string&);
+};
+
+std::span<const Setting> all_settings();
+
+/// The home's config.toml, if it has one. Throws `wire::BadInput`, naming the line.
+Settings load_settings(const client::Home& home);
+
+/// Fills in what the owner left open.
+Device::Profile profile_of(const Settings& settings, bool is_server);
+
+/// The programs that run each of the built-in kinds, which lie beside this one.
+jobs::KernelPrograms built_in_kernels();
+
+/// The hidden subcommand with which `skep` is the kernel program of users' commands.
+inline constexpr std::string_view kCommandKernelWord = "--command-kernel";
+
+}  // namespace skep::node

@@ -1,0 +1,3 @@
+skep_library(roles
+  SOURCES probe_linux.cpp
+  PUBLIC skep::wire)

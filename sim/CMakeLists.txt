@@ -1,0 +1,3 @@
+skep_library(sim
+  SOURCES memory_grid.cpp
+  PUBLIC skep::node)

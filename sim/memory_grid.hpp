@@ -1,0 +1,73 @@
+#pragma once
+
+#include "client/client.hpp"
+#include "client/drivers.hpp"
+#include "node/device.hpp"
+#include "node/root.hpp"
+#include "wire/memory_link.hpp"
+
+namespace skep::sim {
+
+/// A whole grid in one thread: the classes that ship, on in-memory links, stores and a simulated
+/// clock. Time passes only while a client call blocks, or in `loop().run_for`. The same seed and
+/// calls replay the same run.
+class MemoryGrid {
+ public:
+  /// Starts the root, which has no roles of its own here.
+  explicit MemoryGrid(jobs::Kinds kinds, std::uint64_t seed = 1);
+  ~MemoryGrid();
+
+  wire::ManualLoop& loop() { return loop_; }
+  wire::MemoryNetwork& network() { return network_; }
+  /// The root's disk.
+  space::MemoryStore& store() { return store_; }
+  space::BlobStore& blobs() { return *blobs_; }
+
+  /// What was not committed is lost, as in a power cut.
+  void crash_server();
+  void start_server();
+
+  /// A device with these roles that has every kind.
+  [[nodiscard]] node::Device::Profile profile(std::vector<client::Role> roles,
+                                              std::int64_t slots = 1) const;
+  /// Pairs the device if it is new. Its cache and logbook outlive it.
+  void start_device(const std::string& name, node::Device::Profile profile,
+                    jobs::CallTime time = {});
+  /// Without a word to anyone.
+  void crash_device(const std::string& name);
+  /// As SIGTERM does. Returns once it is gone.
+  void stop_device(const std::string& name);
+  /// A paired device that only posts. It must not outlive the grid.
+  client::Client client(const std::string& name = "client");
+
+  /// While a device is cut off, everything to and from it is lost.
+  void cut(const std::string& name, bool off);
+  /// For the messages of all devices that are not cut off.
+  void set_weather(wire::MemoryNetwork::Weather weather) { weather_ = std::move(weather); }
+  static wire::PublicKey key_of(const std::string& name);
+
+ private:
+  struct Machine {
+    std::unique_ptr<space::BlobStore> cache = space::make_blob_table();
+    worker::MemoryLogbook logbook;
+    std::unique_ptr<jobs::Runner> runner;
+    std::unique_ptr<node::Device> device;
+  };
+  struct Poster;
+
+  /// Pairs the device if it is new, and gives it a way to the root.
+  client::Grid::Options links_for(const std::string& name);
+
+  jobs::Kinds kinds_;
+  wire::ManualLoop loop_;
+  wire::MemoryNetwork network_{loop_};
+  wire::MemoryNetwork::Weather weather_;
+  std::set<wire::PublicKey> cut_off_;
+  std::set<std::string> paired_;
+  space::MemoryStore store_;
+  std::unique_ptr<space::BlobStore> blobs_ = space::make_blob_table();
+  std::unique_ptr<node::Root> root_;
+  std::map<std::string, Machine> machines_;
+};
+
+}  // namespace skep::sim
