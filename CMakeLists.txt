@@ -13,6 +13,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# A unity build makes one unit of each target, so adding a file never regroups the others.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
