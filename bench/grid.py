@@ -1,0 +1,125 @@
+"""Throwaway grids of real `skep` processes on the loopback interface."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+PATIENCE_SECONDS = 60
+
+
+class GridError(Exception):
+    """A device did not start, or did not answer."""
+
+
+@dataclass(frozen=True)
+class Device:
+    """One home. Commands run with it act as that device."""
+
+    program: Path
+    home: Path
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, "SKEP_HOME": str(self.home)}
+
+    def run(
+        self, *arguments: str | Path, stdin: str = "", timeout: float = PATIENCE_SECONDS
+    ) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [self.program, *arguments],
+            env=self.environment,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+
+    def output(self, *arguments: str | Path) -> str:
+        """The stdout of a command that must succeed."""
+        result = self.run(*arguments)
+        if result.returncode != 0:
+            raise GridError(f"skep {arguments[0]} exited {result.returncode}: {result.stderr}")
+        return result.stdout
+
+
+class Grid:
+    """Devices that each have a home of their own. Leaving the context stops and erases them."""
+
+    def __init__(self, program: Path) -> None:
+        self._program = program
+        self._folder = tempfile.TemporaryDirectory(prefix="skep-grid-")
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.root = self.device("server")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # The server goes last, so that workers can hand their tasks back to it.
+        for process in reversed(self._processes.values()):
+            process.terminate()
+            try:
+                process.wait(PATIENCE_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+        self._folder.cleanup()
+
+    @property
+    def pids(self) -> dict[str, int]:
+        return {name: process.pid for name, process in self._processes.items()}
+
+    def device(self, name: str) -> Device:
+        """Until it is paired, a device runs its jobs on a private grid."""
+        return Device(self._program, Path(self._folder.name, name))
+
+    def serve(self, slots: int) -> None:
+        self._start("server", "serve", "--listen", "127.0.0.1:0", "--slots", str(slots))
+        self._await("server", lambda: "serving on " in self._log("server").read_text())
+
+    def add_worker(self, name: str, *options: str) -> None:
+        self._start(name, "work", self._invite(), "--slots", "1", *options)
+        self._await(name, lambda: self._is_online(name))
+
+    def serve_with_two_workers(self, *worker_options: str) -> None:
+        self.serve(slots=0)
+        self.add_worker("first", *worker_options)
+        self.add_worker("second", *worker_options)
+
+    def join_client(self) -> Device:
+        client = self.device("client")
+        client.output("join", self._invite(), "--name", "client")
+        return client
+
+    def _invite(self) -> str:
+        return self.root.output("invite").strip()
+
+    def _is_online(self, name: str) -> bool:
+        devices = json.loads(self.root.output("devices", "--json"))
+        return any(device["name"] == name and device["online"] for device in devices)
+
+    def _log(self, name: str) -> Path:
+        return Path(self._folder.name, f"{name}.log")
+
+    def _start(self, name: str, *arguments: str) -> None:
+        with self._log(name).open("wb") as log:
+            self._processes[name] = subprocess.Popen(
+                [self._program, *arguments, "--name", name],
+                env=self.device(name).environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def _await(self, name: str, ready: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not ready():
+            if self._processes[name].poll() is not None or time.monotonic() > deadline:
+                raise GridError(f"{name} did not start: {self._log(name).read_text()}")
+            time.sleep(0.02)
