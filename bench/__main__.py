@@ -73,7 +73,8 @@ def main() -> int:
     cores = sorted(os.sched_getaffinity(0))[:SLOTS]
     os.sched_setaffinity(0, cores)
     print(f"Median (least to most) of {arguments.rounds} round(s), on {len(cores)} core(s).")
-    print(f"The load average at the start is {os.getloadavg()[0]:.1f}.")
+    load = os.getloadavg()[0]
+    print(f"The load is {load:.1f}. Skep's kernels give way to other work, so it should be near 0.")
 
     program = arguments.skep.resolve()
     bad = [

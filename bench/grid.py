@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-PATIENCE_SECONDS = 60
+START_STOP_SECONDS = 60
+COMMAND_SECONDS = 300
 
 
 class GridError(Exception):
@@ -28,16 +29,14 @@ class Device:
     def environment(self) -> dict[str, str]:
         return {**os.environ, "SKEP_HOME": str(self.home)}
 
-    def run(
-        self, *arguments: str | Path, stdin: str = "", timeout: float = PATIENCE_SECONDS
-    ) -> subprocess.CompletedProcess[str]:
+    def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [self.program, *arguments],
             env=self.environment,
-            input=stdin,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=timeout,
+            timeout=COMMAND_SECONDS,
         )
 
     def output(self, *arguments: str | Path) -> str:
@@ -65,7 +64,7 @@ class Grid:
         for process in reversed(self._processes.values()):
             process.terminate()
             try:
-                process.wait(PATIENCE_SECONDS)
+                process.wait(START_STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
@@ -118,7 +117,7 @@ class Grid:
             )
 
     def _await(self, name: str, ready: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + START_STOP_SECONDS
         while not ready():
             if self._processes[name].poll() is not None or time.monotonic() > deadline:
                 raise GridError(f"{name} did not start: {self._log(name).read_text()}")
