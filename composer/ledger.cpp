@@ -82,8 +82,10 @@ void Ledger::note_online(const std::vector<client::Presence>& online) {
 
 void Ledger::absorb(client::Report report, Round& round) {
   client::Result& result = report.result;
-  // A late or repeated report changes nothing: each task counts exactly once.
-  if (ended() || !unfinished({result.stage, result.task})) return;
+  if (ended()) return;
+  // A late or repeated report changes nothing: each task counts exactly once. A device's lack is
+  // not about the task, and that device has left the job whether or not it is noted here.
+  if (report.verdict != Verdict::unable && !unfinished({result.stage, result.task})) return;
   record_.state = JobState::running;
   switch (report.verdict) {
     case Verdict::done:

@@ -1,0 +1,1 @@
+skep_test(composer SOURCES ledger_test.cpp LIBRARIES skep::composer)
