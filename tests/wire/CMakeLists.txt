@@ -1,0 +1,1 @@
+skep_test(wire SOURCES outside_test.cpp value_test.cpp LIBRARIES skep::links)
