@@ -93,6 +93,9 @@ void Composition::look_at_devices(std::function<void()> then) {
 }
 
 void Composition::open_tasks() {
+  // The kind may have closed the stage that failed. No report would ever come to end the job.
+  if (ledger_.patch().stages.empty())
+    return fail("nothing is left for a retry to run; post it anew");
   windows_ = {};
   windows_.update(ledger_, {});
   patch_ = {};
