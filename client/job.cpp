@@ -159,9 +159,13 @@ bool Job::retry() const {
 void Job::remove() const {
   update(*connection_, server_, id_, [&](Versioned& current) {
     const Run& run = current.record.run;
-    return wire::Batch{.guards = {wire::HasVersion{kJobsSpace, id_, current.version}},
-                       .changes = {wire::Remove{kJobsSpace, id_}, wire::DropSpace{run.job_space()},
-                                   wire::DropSpace{run.report_space()}}};
+    // The tasks hold the inputs too, and the composer may be away or waiting for room. If they are
+    // on another server, the last two changes find nothing and it is left to the composer.
+    return wire::Batch{
+        .guards = {wire::HasVersion{kJobsSpace, id_, current.version}},
+        .changes = {wire::Remove{kJobsSpace, id_}, wire::DropSpace{run.job_space()},
+                    wire::DropSpace{run.report_space()}, wire::Remove{kPatchesSpace, run.key()},
+                    wire::DropSpace{run.task_space()}}};
   });
 }
 

@@ -33,6 +33,8 @@ class Engine {
 
   /// All or nothing. A new tuple serves every waiting reader, then the longest-waiting taker.
   wire::Applied apply(wire::Batch batch);
+  /// Throws what `apply` would.
+  void check(const wire::Batch& batch);
   wire::Number count(const wire::Count& request);
   wire::Renewed renew(const wire::Renew& request);
 

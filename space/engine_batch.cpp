@@ -17,9 +17,13 @@ void check_name(std::string_view what, const std::string& name) {
 
 }  // namespace
 
-wire::Applied Engine::apply(wire::Batch batch) {
+void Engine::check(const wire::Batch& batch) {
   for (const wire::Guard& guard : batch.guards) check(guard);
   check(batch.changes);
+}
+
+wire::Applied Engine::apply(wire::Batch batch) {
+  check(batch);
 
   wire::Applied applied;
   for (wire::Change& item : batch.changes) {

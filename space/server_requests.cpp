@@ -138,6 +138,8 @@ wire::ReplyBody Server::write(Ticket ticket, wire::Batch batch) {
   try {
     if (!batch.urgent && stores_tuples(batch) && parts_.store != nullptr &&
         !parts_.store->has_room()) {
+      // A writer waits out a full disk, holding its pins. It must not wait for a job that is gone.
+      engine_.check(batch);
       throw wire::Error(wire::Code::full, "the server's disk is full");
     }
     for (const wire::Change& change : batch.changes) {

@@ -191,5 +191,22 @@ TEST_CASE_FIXTURE(ToyGrid, "a full disk spends no attempts, and the job ends onc
   CHECK(starts.size() == 8);
 }
 
+TEST_CASE("removing a job frees its blobs on a full disk, whatever its composer was writing") {
+  // The disk fills at each step of the job's first seconds in turn.
+  for (int steps = 0; steps < 240; steps += 6) {
+    CAPTURE(steps);
+    ToyGrid toys;
+    toys.start_worker("a");
+    const client::Job job = toys.post({.window = 2});
+    int left = steps;
+    toys.await([&] { return left-- <= 0; });
+    toys.grid.store().room = false;
+    toys.pass(5s);
+    job.remove();
+    toys.pass(15s);
+    CHECK(toys.grid.blobs().list().size() == 0);
+  }
+}
+
 }  // namespace
 }  // namespace skep::test
