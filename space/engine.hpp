@@ -53,6 +53,9 @@ class Engine {
   [[nodiscard]] std::vector<Ticket> waiting(wire::SessionId session) const {
     return waiters_.in_session(session);
   }
+  [[nodiscard]] std::size_t waiting_count(wire::SessionId session) const {
+    return waiters_.count(session);
+  }
   /// Drops a waiting request without an answer.
   void abandon(Ticket ticket) { waiters_.remove(ticket); }
 

@@ -55,6 +55,7 @@ class Server {
   void greet(Connection connection, const wire::Hello& hello);
   void dispatch(Connection& from, wire::Request request);
   bool replay(Ticket ticket);
+  void require_room_for(Ticket ticket);
   wire::ReplyBody write(Ticket ticket, wire::Batch batch);
   void seal(Connection& from, Ticket ticket, const wire::BlobSeal& request);
   wire::Pong pong(const Connection& from, const wire::Ping& ping);

@@ -92,10 +92,7 @@ void Server::dispatch(Connection& from, wire::Request request) {
     throw wire::Error(wire::Code::stale, "this request was answered and acknowledged before");
   }
   if (replay(ticket)) return;
-  if (sessions_.outcome_count(from.session) >= wire::limits::kOpenRequests) {
-    throw wire::BadInput(
-        fmt::format("over {} replies have not been acknowledged", wire::limits::kOpenRequests));
-  }
+  require_room_for(ticket);
 
   std::visit(
       wire::Match{
@@ -115,6 +112,21 @@ void Server::dispatch(Connection& from, wire::Request request) {
           [](auto& /*handled above*/) {},
       },
       request.body);
+}
+
+void Server::require_room_for(Ticket ticket) {
+  const auto has_room = [&] {
+    return sessions_.outcome_count(ticket.session) + engine_.waiting_count(ticket.session) <
+           wire::limits::kOpenRequests;
+  };
+  if (has_room()) return;
+  for (const Ticket waiting : engine_.waiting(ticket.session)) {
+    if (waiting == ticket) return;  // A repeat adds nothing.
+    if (sessions_.acknowledged(waiting)) engine_.abandon(waiting);
+  }
+  if (has_room()) return;
+  throw wire::BadInput(fmt::format("over {} requests wait or have not been acknowledged",
+                                   wire::limits::kOpenRequests));
 }
 
 bool Server::replay(Ticket ticket) {

@@ -34,6 +34,7 @@ void for_each_prefix(const wire::Tuple& tuple, const auto& visit) {
 
 void Waiters::add(Waiter waiter) {
   const Ticket ticket = waiter.ticket;
+  ++counts_[ticket.session];
   const Slot slot{waiter.request.index(), prefix_of(waiter), next_place_++};
   Waiter& filed = waiters_.emplace(ticket, Filed{std::move(waiter), slot}).first->second.waiter;
   for (const std::string& space : spaces_of(filed)) lines_[space][slot] = &filed;
@@ -51,6 +52,12 @@ void Waiters::remove(Ticket ticket) {
   }
   set_deadline(waiter, std::nullopt);
   waiters_.erase(found);
+  if (--counts_[ticket.session] == 0) counts_.erase(ticket.session);
+}
+
+std::size_t Waiters::count(wire::SessionId session) const {
+  const auto found = counts_.find(session);
+  return found == counts_.end() ? 0 : found->second;
 }
 
 Waiter* Waiters::find(Ticket ticket) {

@@ -38,6 +38,7 @@ class Waiters {
 
   std::vector<Ticket> in_space(const std::string& space);
   [[nodiscard]] std::vector<Ticket> in_session(wire::SessionId session) const;
+  [[nodiscard]] std::size_t count(wire::SessionId session) const;
   [[nodiscard]] std::optional<std::pair<wire::Instant, Ticket>> next_deadline() const;
 
  private:
@@ -54,6 +55,7 @@ class Waiters {
             const std::function<bool(std::int64_t place, Waiter&)>& visit);
 
   std::map<Ticket, Filed> waiters_;
+  std::map<wire::SessionId, std::size_t> counts_;
   std::map<std::string, Line> lines_;
   std::set<std::pair<wire::Instant, Ticket>> deadlines_;
   std::int64_t next_place_ = 0;
