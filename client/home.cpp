@@ -22,7 +22,7 @@ std::string environment(const char* name) {
 }
 
 std::string default_home() {
-  if (const std::string home = environment("SKEP_HOME"); !home.empty()) return home;
+  if (std::string home = environment("SKEP_HOME"); !home.empty()) return home;
   if (const std::string state = environment("XDG_STATE_HOME"); !state.empty()) {
     return state + "/skep";
   }

@@ -47,7 +47,7 @@ struct Run {
 /// What has gone wrong with one unfinished task.
 struct Trouble {
   std::int64_t task = 0;
-  /// Rises with each strike or death, so that no attempt is counted twice.
+  /// Rises with each strike, so that no attempt is counted twice.
   std::int64_t generation = 0;
   std::int64_t strikes = 0;
   /// How often a device died uncleanly while running it.

@@ -101,6 +101,8 @@ class Session {
   std::optional<wire::Error> ended_;
 
   std::size_t address_ = 0;
+  std::optional<std::size_t> worked_;
+  std::size_t rotation_ = 0;
   std::size_t failures_ = 0;
   std::size_t timeouts_ = 0;
   std::string last_problem_ = "no answer";

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr wire::Duration kPingInterval = 1500ms;
 /// How long an address gets to answer. It is short at first, so that a dead one delays little.
 constexpr wire::Duration kFirstHelloWait = 1500ms;
-constexpr wire::Duration kLongestHelloWait = 12s;
+constexpr wire::Duration kLongestHelloWait = 4s;
 /// Pauses between rounds of all the addresses. The longest is well under a lease.
 constexpr wire::Duration kFirstPause = 25ms;
 constexpr wire::Duration kLongestPause = 1500ms;
@@ -83,10 +83,10 @@ void Session::lose_link(std::string_view why) {
   last_problem_ = why;
   link_.reset();
   attached_ = false;
-  // The address that worked is tried once more before the others.
-  const bool was_up = failures_++ == 0 && welcome_.session != wire::SessionId::none;
+  const bool was_up = failures_++ == 0 && worked_;
   const std::size_t count = options_.addresses.size();
-  if (!was_up) address_ = (address_ + 1) % count;
+  // An address that has worked gets every other try, so dead ones cannot use up a lease.
+  address_ = worked_ && failures_ % 2 == 1 ? *worked_ : (++rotation_ % count);
   const wire::Duration pause = doubled(kFirstPause, failures_ / count, kLongestPause);
   timer_.start(failures_ % count == 0 ? pause : wire::Duration::zero(), [this] { dial(); });
   if (failures_ == (was_up ? 1 : count) && events_.link) events_.link(last_problem_);
@@ -134,6 +134,7 @@ void Session::attach(const wire::Welcome& welcome) {
   const bool news = failures_ > 0 || expired;
   welcome_ = welcome;
   attached_ = true;
+  worked_ = address_;
   failures_ = timeouts_ = 0;
   first_contact_.stop();
   timer_.start(kPingInterval, [this] { beat(); });

@@ -31,7 +31,7 @@ class Composition {
  private:
   // In composition.cpp.
   void load();
-  void take_over(const wire::Entry& record);
+  void take_over(const wire::Entry& entry);
   void open_tasks();
   void audit();
   void read();
@@ -55,7 +55,7 @@ class Composition {
   // In composition_offer.cpp.
   void withdraw(const Ledger& before, const Ledger::Round& round);
   void offer();
-  void make_tasks(std::int64_t stage, std::vector<std::int64_t> indexes,
+  void make_tasks(std::int64_t number, std::vector<std::int64_t> indexes,
                   std::function<void(std::vector<client::Task>)> then);
   void put_offers(Windows::Due due, std::vector<client::Task> tasks);
   [[nodiscard]] wire::Put put_offer(TaskId id, client::Task task, bool replace) const;

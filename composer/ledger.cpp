@@ -91,8 +91,9 @@ void Ledger::absorb(client::Report report, Round& round) {
     case Verdict::done:
       return accept(std::move(result), round);
     case Verdict::crashed:
-    case Verdict::died:
       return strike(report, round);
+    case Verdict::died:
+      return note_death(result, round);
     case Verdict::unable:
       add_once(record_.candidates, result.device);
       record_.excluded[result.device] = result.failure;
@@ -124,20 +125,28 @@ void Ledger::accept(client::Result result, Round& round) {
   round.results.push_back(std::move(result));
 }
 
+void Ledger::note_death(const client::Result& result, Round& round) {
+  Trouble& trouble = trouble_of(result);
+  // Word of a death comes late, when another device may be well into the task. That attempt is
+  // disturbed only once, to make the task run alone.
+  const bool turns_alone = ++trouble.deaths == kDeathsUntilAlone;
+  if (turns_alone) ++trouble.generation;
+  (turns_alone ? round.again : round.again_if_missing).push_back({result.stage, result.task});
+  if (trouble.deaths < kDeathsUntilParked) return;
+  give_up(
+      result,
+      fmt::format("is parked until `skep retry`, because devices died {} times while running it",
+                  trouble.deaths),
+      round);
+}
+
 void Ledger::strike(const client::Report& report, Round& round) {
   const client::Result& result = report.result;
   Trouble& trouble = trouble_of(result);
-  round.again.push_back({result.stage, result.task});
-  if (report.generation != trouble.generation) return;  // That attempt has been counted.
+  const bool counted = report.generation != trouble.generation;
+  (counted ? round.again_if_missing : round.again).push_back({result.stage, result.task});
+  if (counted) return;
   ++trouble.generation;
-  if (report.verdict == Verdict::died) {
-    if (++trouble.deaths < kDeathsUntilParked) return;
-    return give_up(result,
-                   fmt::format("is parked until `skep retry`, because devices died {} times while "
-                               "running it",
-                               trouble.deaths),
-                   round);
-  }
   add_once(trouble.tried, result.device);
   if (++trouble.strikes < kStrikes) return;
   give_up(result, fmt::format("failed {} times; the last time, {}", kStrikes, result.failure),

@@ -30,9 +30,10 @@ class Ledger {
     std::vector<std::int64_t> ended;
     /// The split's own step, which needs no composing.
     std::optional<client::Step> split;
-    /// Tasks that are finished, and tasks that must be offered again.
     std::vector<TaskId> settled;
+    /// Tasks to offer again: in place of any tuple that they have, or only if they have none.
     std::vector<TaskId> again;
+    std::vector<TaskId> again_if_missing;
   };
 
   explicit Ledger(client::Record record = {}) : record_(std::move(record)) {}
@@ -65,6 +66,7 @@ class Ledger {
   client::StageProgress& progress(std::int64_t number);
   client::Trouble& trouble_of(const client::Result& result);
   void accept(client::Result result, Round& round);
+  void note_death(const client::Result& result, Round& round);
   void strike(const client::Report& report, Round& round);
   void give_up(client::Result result, const std::string& why, Round& round);
 

@@ -14,6 +14,10 @@ void Windows::update(const Ledger& ledger, const Ledger::Round& round) {
     Window& window = windows_[task.stage];
     if (window.open.contains(task.index)) window.to_replace.insert(task.index);
   }
+  for (const TaskId task : round.again_if_missing) {
+    Window& window = windows_[task.stage];
+    if (window.open.contains(task.index)) window.to_offer.insert(task.index);
+  }
   for (const TaskId task : round.settled) {
     Window& window = windows_[task.stage];
     for (auto* set : {&window.open, &window.to_offer, &window.to_replace}) set->erase(task.index);

@@ -37,6 +37,7 @@ class Engine {
   void check(const wire::Batch& batch);
   wire::Number count(const wire::Count& request);
   wire::Renewed renew(const wire::Renew& request);
+  void renew_all() { claims_.renew_all(now_); }
 
   /// These are answered through `take_answers`, now or later. Repeating one that still waits only
   /// sets its timeout anew, which is also how a client stops waiting.

@@ -72,7 +72,11 @@ void Server::apply(wire::Batch batch) {
 
 void Server::catch_up() {
   const wire::Instant before = std::exchange(loop_time_, loop_.now());
-  now_ += std::min(loop_time_ - before, 2 * kLongestStep);
+  if (loop_time_ - before > 2 * kLongestStep) {
+    engine_.renew_all();  // As after a restart, the holders need time to come back.
+  } else {
+    now_ += loop_time_ - before;
+  }
   engine_.advance(now_);
   collect_answers();
 }

@@ -27,7 +27,7 @@ class Sessions {
   /// Forgets the sessions that have been silent for `kLifetime`.
   void expire(wire::Instant now);
 
-  void acknowledge(wire::SessionId session, const wire::RangeSet& requests, wire::Instant now);
+  void acknowledge(wire::SessionId id, const wire::RangeSet& requests, wire::Instant now);
   /// The client has its reply, so this can only be a stray copy.
   [[nodiscard]] bool acknowledged(Ticket ticket) const;
   [[nodiscard]] const wire::ReplyBody* outcome(Ticket ticket) const;
