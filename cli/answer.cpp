@@ -24,6 +24,7 @@ std::unique_ptr<Presenter> make_presenter(const std::string& kind, const Destina
         fmt::format("--plot and --json are for fft jobs, and this is a {} job", kind));
   }
   if (kind == "factor") return make_factor_presenter(destination);
+  if (kind == "run") return make_run_presenter(destination);
   if (kind == "matmul") return make_matmul_presenter(destination);
   throw wire::BadInput(fmt::format("this program cannot show the answer of a {} job", kind));
 }

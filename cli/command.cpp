@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 
@@ -35,6 +36,37 @@ Command::Words hide(const Command::Words& words) {
     }
   }
   return hidden;
+}
+
+/// Rewrites `--each a b` as `--each a --each b`, with the values hidden from CLI11.
+Command::Words spread_lists(const CLI::App& program, const Command::Words& words) {
+  const auto commands = program.get_subcommands(
+      [&](const CLI::App* app) { return !words.empty() && app->check_name(words[0]); });
+  if (commands.empty()) return words;
+  const auto option_named = [&](const std::string& word) {
+    return word.starts_with('-') ? commands.front()->get_option_no_throw(word) : nullptr;
+  };
+  Command::Words spread;
+  std::string list;
+  for (const std::string& word : words) {
+    const CLI::Option* option = option_named(word);
+    const bool is_file = word.starts_with('-') && access(word.c_str(), F_OK) == 0;
+    if (!list.empty() && option != nullptr && is_file) {
+      throw wire::BadInput(
+          fmt::format("{0} is both an option and a file here; write ./{0} for the file, or put "
+                      "the option before {1}",
+                      word, list));
+    }
+    if (word.starts_with(kAfterDashes) ||
+        (word.starts_with('-') && (option != nullptr || !is_file))) {
+      list = option != nullptr && option->get_type_name().ends_with("...") ? word : "";
+      spread.push_back(word);
+    } else {
+      if (!list.empty() && spread.back() != list) spread.push_back(list);
+      spread.push_back(word.starts_with('-') ? kHidden + word : word);
+    }
+  }
+  return spread;
 }
 
 CLI::Option* add_values(CLI::App& app, const std::string& name, const std::string& help,
@@ -132,6 +164,11 @@ void Command::repeated(const std::string& name, const std::string& value, const 
       ->take_all();
 }
 
+void Command::list(const std::string& name, const std::string& value, const std::string& help,
+                   Setter add) const {
+  repeated(name, value + "...", help, std::move(add));
+}
+
 void Command::argument(const std::string& name, const std::string& help, std::string& text) const {
   optional_argument(name, help, text);
   app_->get_option(name)->required();
@@ -168,7 +205,7 @@ Exit run_command_line(Command::Words arguments,
       "  skep factor 2^128+1    works at once, on this machine alone\n"
       "  skep serve             starts a grid, and shows how to add a device");
 
-  arguments = hide(arguments);
+  arguments = spread_lists(program, hide(arguments));
   std::reverse(arguments.begin(), arguments.end());
   try {
     program.parse(arguments);

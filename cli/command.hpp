@@ -45,6 +45,11 @@ class Command {
   void repeated(const std::string& name, const std::string& value, const std::string& help,
                 Setter add) const;
 
+  /// It takes all the words up to the next option. One that starts with a dash, as a file's name
+  /// may, is among them if there is such a file.
+  void list(const std::string& name, const std::string& value, const std::string& help,
+            Setter add) const;
+
   void argument(const std::string& name, const std::string& help, std::string& text) const;
   void optional_argument(const std::string& name, const std::string& help, std::string& text) const;
   /// Any number. Those after `--` go to `after_dashes` instead, if that is given.

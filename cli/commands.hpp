@@ -9,7 +9,9 @@ namespace skep::cli {
 void add_device_commands(const Command& program);
 void add_membership_commands(const Command& program);
 void add_numerical_commands(const Command& program);
+void add_run_command(const Command& program);
 void add_job_commands(const Command& program);
+void add_logs_command(const Command& program);
 void add_tuple_commands(const Command& program);
 
 /// Adds a command whose options are the members of a `Options`, which has `declare(Command)` and

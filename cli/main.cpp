@@ -3,7 +3,8 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
-#include "wire/error.hpp"
+#include "node/settings.hpp"
+#include "worker/commands/command_kind.hpp"
 
 namespace skep::cli {
 namespace {
@@ -29,7 +30,9 @@ int run_program(const Command::Words& arguments) {
   try {
     return static_cast<int>(run_command_line(arguments, [](const Command& program) {
       add_numerical_commands(program.group("Post a job"));
+      add_run_command(program.group("Post a job"));
       add_job_commands(program.group("Look after jobs"));
+      add_logs_command(program.group("Look after jobs"));
       add_device_commands(program.group("Run a grid"));
       add_membership_commands(program.group("Run a grid"));
       add_tuple_commands(program.group("Use the space"));
@@ -50,6 +53,10 @@ int run_program(const Command::Words& arguments) {
 
 int main(int argc, char** argv) {
   using namespace skep::cli;
+  if (argc == 2 && argv[1] == skep::node::kCommandKernelWord) {
+    return skep::jobs::serve_kinds(
+        {{skep::client::kCommandKind, skep::worker::make_command_kind()}});
+  }
   const int code = run_program({argv + 1, argv + argc});
   remove_scratch_folder();
   return signal_received() != 0 ? 128 + signal_received() : code;

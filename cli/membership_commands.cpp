@@ -37,17 +37,11 @@ struct InviteCommand {
 };
 
 wire::Value json_form(const client::Device& device) {
-  const auto if_online = [&](wire::Value value) { return device.online ? value : wire::Value(); };
-  return wire::Map{{"name", device.name},
-                   {"online", device.online},
-                   {"root", device.root},
-                   {"roles", wire::to_value(device.roles)},
-                   {"slots", if_online(device.slots)},
-                   {"busy", if_online(device.busy)},
-                   {"memory", if_online(device.memory)},
-                   {"arch", if_online(device.arch)},
-                   {"version", if_online(device.release)},
-                   {"allows_commands", if_online(device.allows_commands)}};
+  return wire::Map{{"name", device.name},       {"online", device.online},
+                   {"root", device.root},       {"roles", wire::to_value(device.roles)},
+                   {"slots", device.slots},     {"busy", device.busy},
+                   {"memory", device.memory},   {"arch", device.arch},
+                   {"version", device.release}, {"allows_commands", device.allows_commands}};
 }
 
 std::vector<std::string> table_row(const client::Device& device) {

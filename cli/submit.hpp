@@ -14,6 +14,9 @@ class Submitter {
 
   void expect(const std::string& kind, const Destination& destination);
 
+  [[nodiscard]] bool is_private() const { return local_; }
+  [[nodiscard]] bool is_detached() const { return detach_; }
+
   /// For a front end that must upload some data before it can write its draft.
   const client::Client& client();
   std::vector<wire::Piece> store(std::vector<wire::Content> contents);

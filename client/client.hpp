@@ -17,7 +17,7 @@ struct Device {
   bool root = false;
   /// Of "client", "executer", "composer", "space" and "coordinator".
   std::vector<std::string> roles;
-  /// The rest is known only while it is online.
+  /// Of a device that is offline, these are as it last started.
   std::int64_t slots = 0;
   std::int64_t busy = 0;
   std::int64_t memory = 0;

@@ -30,7 +30,6 @@ ServerInfo root_info(Connection& connection) {
 }
 
 void describe(Device& device, const Presence& presence) {
-  device.online = true;
   device.roles.clear();
   for (const Role role : presence.roles) device.roles.emplace_back(wire::name_of(role));
   device.slots = presence.abilities.slots;
@@ -46,11 +45,15 @@ void describe(Device& device, const Presence& presence) {
 std::vector<Device> Client::devices() const {
   const std::string root_key = root_info(*connection_).key;
   const std::vector<Presence> online = connection_->online();
+  const auto profiles =
+      bodies_of<Presence>(connection_->list(connection_->root(), read_now(kProfilesSpace)));
   std::vector<Device> devices;
   for (const auto& [key, member] : members_of(*connection_)) {
     Device device{.name = member.name, .root = key == root_key, .roles = {"client"}};
-    const auto presence = std::ranges::find(online, member.name, &Presence::name);
-    if (presence != online.end()) describe(device, *presence);
+    const auto now = std::ranges::find(online, member.name, &Presence::name);
+    const auto before = std::ranges::find(profiles, member.name, &Presence::name);
+    device.online = now != online.end();
+    if (device.online || before != profiles.end()) describe(device, device.online ? *now : *before);
     devices.push_back(std::move(device));
   }
   std::ranges::sort(devices, {}, [](const Device& one) { return std::pair(!one.root, one.name); });
@@ -74,7 +77,8 @@ void Client::revoke(const std::string& name) const {
     }
     member.revoked = true;
     connection_->commit(connection_->root(), {.changes = {put_keyed(kMembersSpace, key, member),
-                                                          wire::Remove{kPresenceSpace, name}},
+                                                          wire::Remove{kPresenceSpace, name},
+                                                          wire::Remove{kProfilesSpace, name}},
                                               .urgent = true});
     return;
   }

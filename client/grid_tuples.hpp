@@ -14,6 +14,8 @@ inline const std::string kMembersSpace = "skep.members";
 inline const std::string kServersSpace = "skep.servers";
 /// `Presence`, under the device's name.
 inline const std::string kPresenceSpace = "skep.presence";
+/// The `Presence` with which each device last started. It lasts while the device is away.
+inline const std::string kProfilesSpace = "skep.profiles";
 
 struct Member {
   SKEP_TYPE(member)

@@ -10,3 +10,4 @@ skep_library(runner
 
 add_subdirectory(factor)
 add_subdirectory(arrays)
+add_subdirectory(run)

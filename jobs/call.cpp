@@ -43,7 +43,8 @@ Outcome outcome_of(const wire::Error& error) {
 }
 
 Outcome perform(JobKind& kind, Invocation invocation, const Context::Reporter& reporter) {
-  Context context(std::move(invocation.inputs), invocation.scratch.data, reporter);
+  Context context(std::move(invocation.inputs), invocation.scratch.data, reporter,
+                  invocation.workshop.data);
   try {
     wire::Value value = dispatch(kind, invocation, context);
     return {

@@ -65,9 +65,10 @@ struct Invocation {
   std::vector<wire::Content> inputs;
   /// The call is ended as a crash if its processes together come to hold more than this.
   std::optional<std::int64_t> memory_cap;
-  /// The start of every scratch file's name. The runner sets it.
+  /// The runner sets these, for `Context`.
   wire::Bytes scratch;
-  SKEP_FIELDS(kind, call, inputs, memory_cap, scratch)
+  wire::Bytes workshop;
+  SKEP_FIELDS(kind, call, inputs, memory_cap, scratch, workshop)
 };
 
 struct Said {

@@ -6,11 +6,13 @@
 
 namespace skep::jobs {
 
-Context::Context(std::vector<wire::Content> inputs, std::string scratch, Reporter reporter)
+Context::Context(std::vector<wire::Content> inputs, std::string scratch, Reporter reporter,
+                 std::string workshop)
     : inputs_(std::move(inputs)),
       mapped_(inputs_.size()),
       scratch_(std::move(scratch)),
-      reporter_(std::move(reporter)) {}
+      reporter_(std::move(reporter)),
+      workshop_(std::move(workshop)) {}
 
 std::string_view Context::input(std::size_t index) {
   std::optional<wire::Mapped>& mapped = mapped_.at(index);

@@ -13,7 +13,8 @@ class Context {
 
   /// Large outputs become files whose names start with `scratch`. If that is empty they stay in
   /// memory.
-  Context(std::vector<wire::Content> inputs, std::string scratch, Reporter reporter = {});
+  Context(std::vector<wire::Content> inputs, std::string scratch, Reporter reporter = {},
+          std::string workshop = {});
 
   [[nodiscard]] std::size_t input_count() const { return inputs_.size(); }
   /// Valid until the call ends, or until `drop_input`. Aligned for doubles.
@@ -29,6 +30,9 @@ class Context {
   void add_output_file(const std::string& path);
   /// A new name in this device's scratch folder.
   std::string scratch_path();
+  /// A name for a folder that is this process's alone. It lasts between calls, and is removed when
+  /// the process ends.
+  [[nodiscard]] const std::string& workshop() const { return workshop_; }
 
   /// Tells clients that follow the job how a running task is getting on. It may be lost.
   void report(const wire::Value& news) const;
@@ -46,6 +50,7 @@ class Context {
   std::string scratch_;
   int scratch_names_ = 0;
   Reporter reporter_;
+  std::string workshop_;
   std::string failure_;
 };
 

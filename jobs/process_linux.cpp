@@ -143,6 +143,8 @@ std::optional<int> try_reap(pid_t child) {
   return waitpid(child, &status, WNOHANG) == 0 ? std::nullopt : std::optional(status);
 }
 
+int exit_descriptor(pid_t child) { return static_cast<int>(syscall(SYS_pidfd_open, child, 0)); }
+
 std::string describe_exit(int status) {
   if (!WIFSIGNALED(status)) return fmt::format("exited with code {}", WEXITSTATUS(status));
   return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));

@@ -31,6 +31,8 @@ pid_t spawn(const Launch& launch);
 int reap(pid_t child);
 /// Nothing if it is still running.
 std::optional<int> try_reap(pid_t child);
+/// A descriptor that becomes readable when the child exits, or -1 if this system has none.
+int exit_descriptor(pid_t child);
 /// "exited with code 3", or "was killed by signal 11 (Segmentation fault)".
 std::string describe_exit(int status);
 

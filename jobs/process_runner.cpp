@@ -36,6 +36,8 @@ class ProcessRunner final : public Runner {
     }
     const std::string prefix = kernel->scratch_prefix = fmt::format("{}-", ++calls_);
     invocation.scratch.data = fmt::format("{}/{}", folder_, prefix);
+    if (kernel->workshop.empty()) kernel->workshop = fmt::format("{}/workshop-{}", folder_, calls_);
+    invocation.workshop.data = kernel->workshop;
     const auto finished = std::make_shared<bool>(false);
     const auto done = [=, this, tell = std::move(events.done)](Outcome outcome) {
       *finished = true;
@@ -61,6 +63,7 @@ class ProcessRunner final : public Runner {
     wire::Timer idle_timer;
     State state = State::busy;
     std::string scratch_prefix;
+    std::string workshop;
   };
 
   std::list<Kernel>::iterator take_kernel(const std::string& kind) {
@@ -100,13 +103,16 @@ class ProcessRunner final : public Runner {
         burial_.start(kBurialInterval, [this] { bury(); });
         return false;
       }
-      if (!kernel.scratch_prefix.empty()) clear_scratch(kernel.scratch_prefix);
+      clear_after(kernel);
       return true;
     });
   }
 
-  void clear_scratch(const std::string& prefix) {
-    const auto clear = [folder = folder_, prefix] {
+  void clear_after(const Kernel& kernel) {
+    const auto clear = [folder = folder_, prefix = kernel.scratch_prefix,
+                        workshop = kernel.workshop] {
+      wire::remove_tree(workshop);
+      if (prefix.empty()) return wire::Ok{};
       for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         if (entry.path().filename().string().starts_with(prefix)) wire::remove_tree(entry.path());
       }

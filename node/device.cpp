@@ -64,6 +64,9 @@ void Device::announce() {
                                   .abilities = profile_.abilities,
                                   .server = blobs_.local_server(),
                                   .busy = executer_ ? executer_->busy() : 0};
+  if (!started_)
+    grid_.root().commit(
+        {.changes = {client::put_keyed(client::kProfilesSpace, presence.name, presence)}});
   wire::Put put = client::put_keyed(client::kPresenceSpace, presence.name, presence);
   put.ttl = kPresenceLifetime;
   put.fleeting = true;

@@ -19,8 +19,8 @@ void Root::open(const std::string& name, const std::string& fallback,
   }
   wire::Batch batch;
   for (const std::string& space :
-       {client::kMembersSpace, client::kServersSpace, client::kPresenceSpace, client::kJobsSpace,
-        client::kTicketsSpace, client::kPatchesSpace}) {
+       {client::kMembersSpace, client::kServersSpace, client::kPresenceSpace,
+        client::kProfilesSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace}) {
     batch.changes.emplace_back(wire::MakeSpace{space});
   }
   batch.changes.emplace_back(client::put_keyed(client::kMembersSpace, key, member));

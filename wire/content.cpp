@@ -51,6 +51,18 @@ std::string Content::read() const {
   return data;
 }
 
+void Content::read_chunks(const std::function<void(std::string_view)>& take) const {
+  if (!in_file()) return take(bytes.data);
+  constexpr std::int64_t kStep = 128 << 10;
+  const File file = File::open(path.data);
+  std::string buffer;
+  for (std::int64_t done = 0; done < size; done += kStep) {
+    buffer.resize(static_cast<std::size_t>(std::min(kStep, size - done)));
+    file.read_at(offset + done, buffer);
+    take(buffer);
+  }
+}
+
 void Content::copy_to(const File& file) const {
   in_file() ? file.copy_from(File::open(path.data), offset, size) : file.write(bytes.data);
 }

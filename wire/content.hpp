@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "wire/fields.hpp"
@@ -45,6 +46,8 @@ struct Content {
   [[nodiscard]] Content slice(std::int64_t start, std::int64_t count) const;
   /// A copy of the data. Throws `Error` if the file is gone or has shrunk.
   [[nodiscard]] std::string read() const;
+  /// The same, in runs of bounded size.
+  void read_chunks(const std::function<void(std::string_view)>& take) const;
   /// Writes the data at the file's current position, in bounded memory.
   void copy_to(const File& file) const;
 };

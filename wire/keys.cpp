@@ -7,8 +7,6 @@
 #include <cstring>
 #include <memory>
 
-#include "wire/file.hpp"
-
 namespace skep::wire {
 namespace {
 
@@ -90,16 +88,8 @@ Hash sha256(std::string_view data) {
 }
 
 Hash sha256(const Content& content) {
-  if (!content.in_file()) return sha256(content.bytes.data);
-  constexpr std::int64_t kStep = 128 << 10;
-  const File file = File::open(content.path.data);
   Sha256 hasher;
-  std::string buffer;
-  for (std::int64_t done = 0; done < content.size; done += kStep) {
-    buffer.resize(static_cast<std::size_t>(std::min(kStep, content.size - done)));
-    file.read_at(content.offset + done, buffer);
-    hasher.add(buffer);
-  }
+  content.read_chunks([&](std::string_view chunk) { hasher.add(chunk); });
   return hasher.finish();
 }
 

@@ -1,3 +1,5 @@
 skep_library(worker
   SOURCES attempt.cpp executer.cpp logbook.cpp plain_policy.cpp reporter.cpp slots.cpp
-  PUBLIC skep::client skep::runner)
+          commands/child.cpp commands/command_kind.cpp commands/execution.cpp commands/workspace.cpp
+  PUBLIC skep::client skep::runner
+  PRIVATE skep::run)

@@ -1,0 +1,204 @@
+#include "jobs/run/draft.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "formats/encoding.hpp"
+#include "formats/lines.hpp"
+#include "jobs/run/gather.hpp"
+#include "jobs/run/items.hpp"
+#include "wire/codec.hpp"
+#include "wire/file.hpp"
+
+namespace skep::jobs {
+namespace {
+
+using run::ItemKind;
+
+/// Linux takes no longer argument or environment variable than 128 KiB.
+constexpr std::size_t kLongestLine = 100 << 10;
+constexpr std::size_t kFilesPerUpload = 512;
+
+std::vector<wire::Bytes> as_bytes(const std::vector<std::string>& words) {
+  std::vector<wire::Bytes> all;
+  all.reserve(words.size());
+  for (const std::string& word : words) all.push_back({word});
+  return all;
+}
+
+[[noreturn]] void throw_too_many() {
+  throw wire::BadInput(
+      fmt::format("a job has at most {} items; split it into several", kMostItems));
+}
+
+/// Writes the two inputs that list the items, in bounded memory.
+class ListWriter {
+ public:
+  explicit ListWriter(const std::string& scratch)
+      : offsets_{wire::File::create(scratch + "/item-offsets")},
+        records_{wire::File::create(scratch + "/items")} {
+    offsets_.add(run::encode_offset(0));
+  }
+
+  void add(std::string_view record) {
+    if (++count_ > kMostItems) throw_too_many();
+    records_.add(record);
+    offsets_.add(run::encode_offset(records_.size));
+  }
+
+  [[nodiscard]] std::int64_t count() const { return count_; }
+  std::vector<wire::Content> finish() { return {offsets_.finish(), records_.finish()}; }
+
+ private:
+  struct Buffered {
+    wire::File file;
+    std::string buffer;
+    std::int64_t size = 0;
+
+    void add(std::string_view data) {
+      size += std::ssize(data);
+      buffer += data;
+      if (buffer.size() >= 64 << 10) file.write(std::exchange(buffer, ""));
+    }
+    wire::Content finish() {
+      file.write(std::exchange(buffer, ""));
+      return wire::Content::of_file(file.path(), 0, size);
+    }
+  };
+
+  Buffered offsets_;
+  Buffered records_;
+  std::int64_t count_ = 0;
+};
+
+bool is_parameter_name(const std::string& name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-';
+  });
+}
+
+}  // namespace
+
+RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch)
+    : scratch_(scratch),
+      args_{as_bytes(options.command), options.shell, as_bytes(options.collect),
+            options.task_timeout, options.header_once},
+      draft_{.kind = "run"} {
+  if (options.command.empty() || options.command.front().empty()) {
+    throw wire::BadInput(
+        "give the command after --, as in: skep run --each *.wav -- sox {} {.}.flac");
+  }
+  if (options.shell && options.command.size() > 1) {
+    throw wire::BadInput("--shell takes the command as one string; put it in single quotes");
+  }
+  const int sources = int{!options.each.empty()} + int{!options.lines.empty()} +
+                      int{!options.range.empty()} + int{!options.params.empty()};
+  if (sources > 1) throw wire::BadInput("give only one of --each, --lines, --range and --param");
+  for (const std::string& word : options.command)
+    draft_.title += (draft_.title.empty() ? "" : " ") + word;
+
+  if (!options.each.empty()) {
+    items_ = run::gather_items(options.each, draft_.notes);
+    if (items_.empty()) throw wire::BadInput("--each: there are no files in those folders");
+    args_.items = ItemKind::files;
+    args_.count = std::ssize(items_);
+  }
+  if (!options.lines.empty()) read_lines(options.lines);
+  if (!options.range.empty()) read_range(options.range);
+  if (!options.params.empty()) read_parameters(options.params);
+  sent_ = run::gather_sent(options.send, draft_.notes);
+}
+
+void RunBuilder::read_range(const std::string& range) {
+  constexpr std::int64_t kLargest = std::int64_t{1} << 61;
+  const std::size_t dots = range.find("..");
+  if (dots == std::string::npos) throw wire::BadInput("--range is written like 1..100");
+  const std::string from = range.substr(0, dots);
+  args_.first = wire::parse_integer(from, -kLargest, kLargest);
+  const std::int64_t last = wire::parse_integer(range.substr(dots + 2), -kLargest, kLargest);
+  if (last < args_.first)
+    throw wire::BadInput(fmt::format("--range {} is empty; put the lower end first", range));
+  args_.items = ItemKind::range;
+  args_.count = last - args_.first + 1;
+  args_.width = from.starts_with('0') ? std::ssize(from) : 0;
+  if (args_.count > kMostItems) throw_too_many();
+}
+
+void RunBuilder::read_parameters(const std::vector<std::string>& params) {
+  args_.items = ItemKind::parameters;
+  for (const std::string& param : params) {
+    const std::string name = param.substr(0, param.find('='));
+    if (!is_parameter_name(name) || name.size() + 1 >= param.size()) {
+      throw wire::BadInput(fmt::format("--param is written like size=10,20,50, not '{}'", param));
+    }
+    if (std::ranges::count(args_.parameters, name, &run::Parameter::name) > 0) {
+      throw wire::BadInput(
+          fmt::format("--param {} is given twice; list its values with commas", name));
+    }
+    args_.parameters.push_back({name, as_bytes(wire::split(param.substr(name.size() + 1), ','))});
+    args_.count *= std::ssize(args_.parameters.back().values);
+    if (args_.count > kMostItems) throw_too_many();
+  }
+}
+
+void RunBuilder::read_lines(const std::string& path) {
+  formats::Source source = formats::open_source(path, scratch_);
+  const formats::Encoding encoding = formats::text_encoding(source).value_or(formats::Encoding());
+  source = formats::narrowed(std::move(source), encoding, scratch_);
+  ListWriter list(scratch_);
+  std::int64_t empty = 0;
+  for (formats::LineReader lines(source); lines.next();) {
+    const std::string_view line = lines.text();
+    if (line.find('\0') != std::string_view::npos) {
+      source.refuse(lines.number(),
+                    "it holds a NUL byte, which no argument can; --lines takes text");
+    }
+    if (line.size() > kLongestLine) {
+      source.refuse(lines.number(),
+                    "it is too long for an argument; pass large items as files, with --each");
+    }
+    line.empty() ? void(++empty) : list.add(line);
+  }
+  if (list.count() == 0) source.refuse("it has no lines, so there is nothing to run");
+  if (empty > 0)
+    draft_.notes.push_back(
+        source.note(fmt::format("left out {}", wire::plural(empty, "empty line"))));
+  args_.items = ItemKind::lines;
+  args_.count = list.count();
+  draft_.inputs = list.finish();
+}
+
+std::int64_t RunBuilder::item_bytes() const {
+  std::int64_t bytes = 0;
+  for (const run::LocalFile& file : items_) bytes += file.size;
+  return bytes;
+}
+
+Draft RunBuilder::finish(const Uploader& upload) {
+  if (args_.items == ItemKind::files) {
+    ListWriter list(scratch_);
+    for (std::span<const run::LocalFile> rest = items_; !rest.empty();) {
+      std::vector<wire::Content> contents;
+      for (const run::LocalFile& file : rest.first(std::min(rest.size(), kFilesPerUpload))) {
+        contents.push_back(wire::Content::of_file(file.path, 0, file.size));
+      }
+      for (wire::Piece& piece : upload(std::move(contents))) {
+        const run::ItemFile record{{rest.front().name}, std::move(piece), rest.front().executable};
+        list.add(wire::encode(wire::to_value(record)));
+        rest = rest.subspan(1);
+      }
+    }
+    draft_.inputs = list.finish();
+  }
+  if (!sent_.empty()) {
+    for (wire::Content& content : run::make_bundle(sent_, scratch_ + "/sent")) {
+      draft_.inputs.push_back(std::move(content));
+    }
+  }
+  draft_.args = wire::to_value(args_);
+  return std::move(draft_);
+}
+
+}  // namespace skep::jobs

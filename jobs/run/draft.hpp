@@ -1,0 +1,55 @@
+#pragma once
+
+// The front end of the "run" kind. collector.hpp and logs.hpp read its answer.
+
+#include "jobs/front_end.hpp"
+#include "jobs/run/bundle.hpp"
+#include "jobs/run/shapes.hpp"
+
+namespace skep::jobs {
+
+/// The user's choices, each named for its option.
+struct RunOptions {
+  std::vector<std::string> command;
+  bool shell = false;
+  /// At most one of these four.
+  std::vector<std::string> each;
+  std::string lines;
+  std::string range;
+  std::vector<std::string> params;
+
+  std::vector<std::string> send;
+  std::vector<std::string> collect;
+  std::optional<wire::Duration> task_timeout;
+  bool header_once = false;
+};
+
+/// The most items in one job.
+inline constexpr std::int64_t kMostItems = 100'000'000;
+
+/// Makes a job in two steps, because the list of items names their blobs.
+class RunBuilder {
+ public:
+  using Uploader = std::function<std::vector<wire::Piece>(std::vector<wire::Content>)>;
+
+  /// Finds and checks all the input, or throws `wire::BadInput`. The folder `scratch` must stay
+  /// until the job is posted.
+  RunBuilder(const RunOptions& options, const std::string& scratch);
+
+  /// What `finish` will upload.
+  [[nodiscard]] std::int64_t item_bytes() const;
+  Draft finish(const Uploader& upload);
+
+ private:
+  void read_range(const std::string& range);
+  void read_parameters(const std::vector<std::string>& params);
+  void read_lines(const std::string& path);
+
+  std::string scratch_;
+  run::Args args_;
+  Draft draft_;
+  std::vector<run::LocalFile> items_;
+  std::vector<run::LocalFile> sent_;
+};
+
+}  // namespace skep::jobs

@@ -1,0 +1,116 @@
+#include "jobs/run/gather.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+namespace skep::jobs::run {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void throw_unreadable(const std::string& path, const std::error_code& error) {
+  throw wire::BadInput(fmt::format("cannot read {}: {}", wire::printable(path), error.message()));
+}
+
+/// Walks a tree, following links as the commands themselves would.
+class Walker {
+ public:
+  Walker(std::vector<LocalFile>& found, std::vector<std::string>& notes)
+      : found_(found), notes_(notes) {}
+
+  void walk(const std::string& path, const std::string& name) {
+    const bool named_by_user = ancestors_.empty();
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0 && !named_by_user && (errno == ENOENT || errno == ELOOP)) {
+      return pass_over(path, "a link to nothing");
+    }
+    if (access(path.c_str(), R_OK) != 0) throw_unreadable(path, {errno, std::generic_category()});
+    if (S_ISREG(status.st_mode)) {
+      found_.push_back({name, fs::absolute(path), status.st_size, (status.st_mode & S_IXUSR) != 0});
+    } else if (S_ISDIR(status.st_mode)) {
+      walk_folder(path, name, {status.st_dev, status.st_ino});
+    } else if (named_by_user) {
+      throw wire::BadInput(fmt::format("{} is neither a file nor a folder", wire::printable(path)));
+    } else {
+      pass_over(path, "neither a file nor a folder");
+    }
+  }
+
+ private:
+  using Identity = std::pair<dev_t, ino_t>;
+
+  void walk_folder(const std::string& path, const std::string& name, Identity identity) {
+    if (!ancestors_.insert(identity).second)
+      return pass_over(path, "a link to a folder that holds it");
+    found_.push_back({.name = name, .path = path, .folder = true});
+    std::set<std::string> children;
+    std::error_code error;
+    for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+         entry.increment(error)) {
+      children.insert(entry->path().filename());
+    }
+    if (error) throw_unreadable(path, error);
+    for (const std::string& child : children) walk(fs::path(path) / child, fs::path(name) / child);
+    ancestors_.erase(identity);
+  }
+
+  void pass_over(const std::string& path, std::string_view what) {
+    notes_.push_back(fmt::format("{} is {}, and is left out", wire::printable(path), what));
+  }
+
+  std::vector<LocalFile>& found_;
+  std::vector<std::string>& notes_;
+  std::set<Identity> ancestors_;
+};
+
+}  // namespace
+
+std::vector<LocalFile> gather_items(const std::vector<std::string>& paths,
+                                    std::vector<std::string>& notes) {
+  std::vector<LocalFile> files;
+  for (const std::string& path : paths) Walker(files, notes).walk(path, path);
+  std::erase_if(files, [](const LocalFile& file) { return file.folder; });
+
+  std::optional<std::string> parent;
+  for (LocalFile& file : files) {
+    const fs::path name = fs::path(file.name).lexically_normal();
+    const bool outside = name.is_absolute() || *name.begin() == "..";
+    file.name = outside ? fs::absolute(name).lexically_normal() : name;
+    if (!outside) continue;
+    const std::string& other = parent ? *parent : file.name;
+    const std::string shared(other.begin(), std::ranges::mismatch(other, file.name).in1);
+    parent = shared.substr(0, shared.rfind('/') + 1);
+  }
+  for (LocalFile& file : files) {
+    if (file.name.starts_with('/')) file.name.erase(0, parent.value().size());
+  }
+  return files;
+}
+
+std::vector<LocalFile> gather_sent(const std::vector<std::string>& paths,
+                                   std::vector<std::string>& notes) {
+  std::vector<LocalFile> files;
+  std::map<std::string, fs::path> taken;
+  for (const std::string& path : paths) {
+    fs::path whole = fs::absolute(path.empty() ? "/" : path).lexically_normal();
+    if (!whole.has_filename()) whole = whole.parent_path();
+    const std::string name = whole.filename();
+    if (name.empty()) throw wire::BadInput("--send needs a file, or a folder that has a name");
+    const auto [earlier, fresh] = taken.emplace(name, whole);
+    if (fresh) Walker(files, notes).walk(path, name);
+    if (earlier->second != whole) {
+      throw wire::BadInput(
+          fmt::format("--send: {} and {} would both arrive as {}; send a folder that holds them",
+                      earlier->second.string(), whole.string(), name));
+    }
+  }
+  return files;
+}
+
+}  // namespace skep::jobs::run

@@ -1,0 +1,150 @@
+#include "jobs/run/substitution.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace skep::jobs::run {
+namespace {
+
+struct Placeholder {
+  std::string mark;
+  std::string value;
+  bool is_file = false;
+
+  /// At the start of an argument, a file must not look like an option.
+  [[nodiscard]] std::string text(bool starts_word) const {
+    return is_file && starts_word && value.starts_with('-') ? "./" + value : value;
+  }
+};
+
+constexpr std::string_view kLiteralBraces = "{{}}";
+
+std::string without_extension(const std::string& path) {
+  const std::size_t name = path.rfind('/') + 1;  // 0 if there is no slash.
+  const std::size_t dot = path.rfind('.');
+  return dot != std::string::npos && dot > name ? path.substr(0, dot) : path;
+}
+
+std::vector<Placeholder> placeholders_of(const Args& args, const Item& item) {
+  if (args.items == ItemKind::none) return {};
+  const bool is_file = item.file.has_value();
+  std::vector<Placeholder> all{{"{}", item.text, is_file},
+                               {"{.}", without_extension(item.text), is_file}};
+  for (std::size_t i = 0; i < item.values.size(); ++i) {
+    all.push_back({"{" + args.parameters[i].name + "}", item.values[i]});
+  }
+  return all;
+}
+
+/// Cuts `text` into plain runs and placeholders.
+void scan(std::string_view text, const std::vector<Placeholder>& placeholders, const auto& plain,
+          const auto& placeholder) {
+  while (!text.empty()) {
+    const auto found =
+        std::ranges::find_if(placeholders, [&](const auto& p) { return text.starts_with(p.mark); });
+    if (text.starts_with(kLiteralBraces)) {
+      plain("{}");
+      text.remove_prefix(kLiteralBraces.size());
+    } else if (found != placeholders.end()) {
+      placeholder(*found);
+      text.remove_prefix(found->mark.size());
+    } else {
+      const std::string_view run = text.substr(0, text.find('{', 1));
+      plain(run);
+      text.remove_prefix(run.size());
+    }
+  }
+}
+
+/// Follows a script's quoting as it is written, to quote each variable for where it stands.
+/// Should it ever be misled, a name may be split into words, but it is still not run.
+class Script {
+ public:
+  void add_text(std::string_view run) {
+    for (const char c : run) {
+      text_ += c;
+      std::exchange(escaped_, false) ? void(starts_word_ = false) : follow(c);
+    }
+  }
+
+  void add_variable(const std::string& name) {
+    const std::string reference = "${" + name + "}";
+    if (std::exchange(escaped_, false)) text_ += '\\';
+    text_ += within() == Within::single_quotes ? "'\"" + reference + "\"'"
+             : within() == Within::double_quotes || within() == Within::arithmetic
+                 ? reference
+                 : '"' + reference + '"';
+    starts_word_ = false;
+  }
+
+  [[nodiscard]] bool starts_word() const { return starts_word_; }
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  enum class Within { commands, backticks, arithmetic, single_quotes, double_quotes };
+
+  [[nodiscard]] Within within() const { return nesting_.back(); }
+  void toggle(Within place) { within() == place ? nesting_.pop_back() : nesting_.push_back(place); }
+
+  void follow(char c) {
+    const bool quoted = within() == Within::single_quotes || within() == Within::double_quotes;
+    if (c == '\'' && within() != Within::double_quotes) return toggle(Within::single_quotes);
+    if (c == '"' && within() != Within::single_quotes) return toggle(Within::double_quotes);
+    starts_word_ = !quoted && std::string_view(" \t\n;&|(<>`").find(c) != std::string_view::npos;
+    if (within() == Within::single_quotes) return;
+    if (c == '\\') escaped_ = true;
+    if (c == '`') toggle(Within::backticks);
+    if (c == '(' && (!quoted || text_.ends_with("$("))) {
+      const bool arithmetic = text_.ends_with("$((") || within() == Within::arithmetic;
+      nesting_.push_back(arithmetic ? Within::arithmetic : Within::commands);
+    }
+    if (c == ')' && !quoted && nesting_.size() > 1) nesting_.pop_back();
+  }
+
+  std::string text_;
+  std::vector<Within> nesting_{Within::commands};
+  bool escaped_ = false;
+  bool starts_word_ = true;
+};
+
+}  // namespace
+
+CommandTask command_for(const Args& args, const Item& item) {
+  const std::vector<Placeholder> placeholders = placeholders_of(args, item);
+  CommandTask task{.label = item.label,
+                   .item = {item.text},
+                   .collect = args.collect,
+                   .timeout = args.task_timeout};
+  if (!placeholders.empty())
+    task.environment.push_back({"SKEP_ITEM=" + placeholders.front().text(true)});
+
+  if (args.shell) {
+    Script script;
+    scan(
+        args.command.at(0).data, placeholders, [&](std::string_view run) { script.add_text(run); },
+        [&](const Placeholder& placeholder) {
+          const std::string name = fmt::format("SKEP_WORD_{}", task.environment.size());
+          task.environment.push_back({name + "=" + placeholder.text(script.starts_word())});
+          script.add_variable(name);
+        });
+    task.arguments = {{"/bin/sh"}, {"-c"}, {script.text()}};
+    return task;
+  }
+
+  for (const wire::Bytes& word : args.command) {
+    std::string argument;
+    scan(
+        word.data, placeholders, [&](std::string_view run) { argument += run; },
+        [&](const Placeholder& placeholder) {
+          argument += placeholder.text(argument.empty());
+          task.program_from_item = task.program_from_item || task.arguments.empty();
+        });
+    // A file that is itself the program is run from the task's folder, not looked for on the PATH.
+    const bool own_file = task.arguments.empty() && item.file && argument == item.text;
+    task.arguments.push_back({own_file ? "./" + argument : argument});
+  }
+  return task;
+}
+
+}  // namespace skep::jobs::run

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include "jobs/context.hpp"
+#include "jobs/process_linux.hpp"
+#include "jobs/run/shapes.hpp"
+#include "wire/file.hpp"
+
+namespace skep::worker {
+
+/// One of a command's output streams: in memory while it is small, and in a file after that.
+class Capture {
+ public:
+  explicit Capture(jobs::Context& context) : context_(context) {}
+
+  void add(std::string_view data);
+  [[nodiscard]] jobs::run::Tail tail() const { return {size_, {recent_}}; }
+  /// Makes it the context's next output.
+  void hand_over();
+
+ private:
+  jobs::Context& context_;
+  /// All of it, until there is a file. Then the last of it.
+  std::string recent_;
+  std::optional<wire::File> file_;
+  std::int64_t size_ = 0;
+};
+
+/// Runs a command to its end, and then ends whatever it left running. `tick` is called about once
+/// a second meanwhile. Returns its wait status, or nothing if it ran out of time.
+/// Throws `std::system_error` if it cannot start.
+std::optional<int> run_child(jobs::Launch launch, std::optional<wire::Duration> timeout,
+                             Capture& out, Capture& err, const std::function<void()>& tick);
+
+}  // namespace skep::worker

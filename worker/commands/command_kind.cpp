@@ -1,0 +1,119 @@
+#include "worker/commands/command_kind.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "jobs/run/substitution.hpp"
+#include "wire/codec.hpp"
+#include "wire/file.hpp"
+#include "wire/keys.hpp"
+#include "worker/commands/execution.hpp"
+#include "worker/commands/workspace.hpp"
+
+namespace skep::worker {
+namespace {
+
+namespace run = jobs::run;
+
+/// Enough that executers never run dry between two rounds of the composer.
+constexpr std::int64_t kLeastWindow = 512;
+constexpr std::int64_t kWindowPerSlot = 64;
+constexpr std::size_t kPartBytes = 512 << 10;
+
+void hand_over_files(const std::vector<run::LocalFile>& files, jobs::Context& context) {
+  if (files.empty()) return;
+  for (const wire::Content& content : run::make_bundle(files, context.scratch_path())) {
+    if (!content.in_file()) {
+      context.add_output(content.bytes.data);
+      continue;
+    }
+    // Out of the workspace, where the next task is about to run.
+    const std::string path = context.scratch_path();
+    if (std::rename(content.path.data.c_str(), path.c_str()) != 0)
+      wire::throw_errno("collect", content.path.data);
+    context.add_output_file(path);
+  }
+}
+
+class CommandKind final : public jobs::JobKind {
+ public:
+  void split(const jobs::Order& order, const jobs::Capacity& capacity, jobs::Step& step) override {
+    const auto args = wire::from_value<run::Args>(order.args);
+    const auto list =
+        std::span(order.inputs).first(std::min(args.list_inputs(), order.inputs.size()));
+    const wire::List sent = wire::to_value(sent_bundle(order, args)).as<wire::List>();
+    step.open(
+        {.plan = wire::Bytes{sent.empty() ? "" : wire::to_hex(wire::sha256(wire::encode(sent)))},
+         .tasks = args.count,
+         .window = std::max(kLeastWindow, kWindowPerSlot * capacity.slots),
+         .sources = {list.begin(), list.end()},
+         .tolerant = true});
+    step.summary = args.count == 1 ? "one task" : "one task for each item";
+  }
+
+  jobs::Task task(const jobs::Order& order, const jobs::Stage& stage, std::int64_t index,
+                  jobs::Context& context) override {
+    const auto args = wire::from_value<run::Args>(order.args);
+    const run::Item item =
+        run::item_at(args, index, [&](std::size_t input, std::int64_t offset, std::int64_t size) {
+          return context.input_content(input).slice(offset, size).read();
+        });
+    run::CommandTask command = run::command_for(args, item);
+    command.sent_id = stage.plan.as<wire::Bytes>();
+    jobs::Task task{.inputs = sent_bundle(order, args)};
+    if (item.file) {
+      command.file = item.file->name;
+      command.file_executable = item.file->executable;
+      task.inputs.insert(task.inputs.begin(), item.file->data);
+    }
+    task.args = wire::to_value(command);
+    return task;
+  }
+
+  wire::Value execute(const wire::Value& args, jobs::Context& context) override {
+    const auto task = wire::from_value<run::CommandTask>(args);
+    std::vector<wire::Content> sent;
+    for (std::size_t i = task.file ? 1 : 0; i < context.input_count(); ++i)
+      sent.push_back(context.input_content(i));
+    if (!workspace_) workspace_.emplace(context.workshop() + "/task");
+    workspace_->lay_out(task.sent_id.data, sent);
+    if (task.file)
+      workspace_->add_item(task.file->data, context.input_content(0), task.file_executable);
+
+    run::Ran ran{.label = task.label,
+                 .exit_code = run_command(task, workspace_->folder(), context)};
+    Workspace::Harvest harvest = workspace_->harvest(task.collect);
+    hand_over_files(harvest.files, context);
+    ran.notes = std::move(harvest.notes);
+    workspace_->sweep();
+    return wire::to_value(ran);
+  }
+
+  void compose(const jobs::Order& /*order*/, std::span<const jobs::Result> results,
+               std::span<const std::int64_t> /*ended*/, jobs::Step& step) override {
+    wire::List group;
+    std::size_t bytes = 0;
+    for (const jobs::Result& result : results) {
+      bytes += wire::encode(group.emplace_back(wire::to_value(result))).size();
+      if (bytes < kPartBytes && &result != &results.back()) continue;
+      step.parts.push_back({.value = std::exchange(group, {})});
+      bytes = 0;
+    }
+  }
+
+ private:
+  static std::vector<wire::Piece> sent_bundle(const jobs::Order& order, const run::Args& args) {
+    const auto sent =
+        std::span(order.inputs).subspan(std::min(args.list_inputs(), order.inputs.size()));
+    return {sent.begin(), sent.end()};
+  }
+
+  std::optional<Workspace> workspace_;
+};
+
+}  // namespace
+
+std::unique_ptr<jobs::JobKind> make_command_kind() { return std::make_unique<CommandKind>(); }
+
+}  // namespace skep::worker
