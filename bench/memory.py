@@ -49,6 +49,7 @@ class PeakMemory:
                     self._record(f"{name}'s kernels", child)
 
     def _record(self, name: str, pid: int) -> None:
-        # A process that has exited but is not yet reaped has no figure.
-        if peak := _status(pid).get("VmHWM"):
+        status = _status(pid)
+        # A user's command is not Skep's, and a process that awaits reaping has no figure.
+        if status["Name"].startswith("skep") and (peak := status.get("VmHWM")):
             self.mib[name] = max(self.mib.get(name, 0), int(peak.removesuffix(" kB")) / 1024)
