@@ -18,6 +18,31 @@ def _status(pid: int) -> dict[str, str]:
     return {key: value.strip() for key, _, value in fields}
 
 
+def _tree(pid: int) -> list[int]:
+    return [pid, *(each for child in _children(pid) for each in _tree(child))]
+
+
+def _pss_kib(pid: int) -> int:
+    lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+
+
+def pss_mib(pid: int) -> float:
+    """The proportional set size of a process and all below it. 0 if one ends meanwhile."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return sum(_pss_kib(each) for each in _tree(pid)) / 1024
+    return 0
+
+
+def resident_mib(pid: int) -> float:
+    return sum(int(_status(each)["VmRSS"].removesuffix(" kB")) for each in _tree(pid)) / 1024
+
+
+def processor_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+
+
 class PeakMemory:
     """Linux keeps each process's peak. It is sampled only because kernels may exit at any time."""
 

@@ -1,6 +1,8 @@
-// serve, work and join.
+// serve, work, join, pause and resume.
 
 #include <fmt/core.h>
+
+#include <thread>
 
 #include "cli/commands.hpp"
 #include "cli/connect.hpp"
@@ -25,6 +27,8 @@ class DeviceOptions {
       const std::string name = fmt::format("--{}", setting.name);
       if (setting.value.empty()) {
         group.flag(name, std::string(setting.help), [set] { set("true"); });
+      } else if (setting.repeats) {
+        group.repeated(name, std::string(setting.value), std::string(setting.help), set);
       } else {
         group.option(name, std::string(setting.value), std::string(setting.help), set);
       }
@@ -41,11 +45,23 @@ class DeviceOptions {
   std::vector<std::pair<const node::Setting*, std::string>> given_;
 };
 
+/// Pairs, if there is a code. Bad settings must not cost the invitation, so they are tried first.
+void pair(const client::Home& home, const node::Settings& settings, node::Standing standing,
+          const std::string& code, const Connector& connector) {
+  node::profile_of(settings, standing, {});
+  if (!code.empty()) client::join(home, {code, settings.name, connector.timeout()});
+}
+
 struct ServeCommand {
+  std::string code;
+  Connector connector;
   wire::Address listen{"0.0.0.0"};
   DeviceOptions device;
 
   void declare(const Command& command) {
+    command.optional_argument(
+        "CODE", "An invitation, to join a grid as a further server instead of starting one", code);
+    connector.declare(command);
     command.option("--listen", "HOST:PORT", "Where to listen (default: 0.0.0.0:7537)",
                    [this](const std::string& text) { listen = wire::Address::parse(text); });
     device.declare(command);
@@ -53,8 +69,10 @@ struct ServeCommand {
 
   [[nodiscard]] Exit run() const {
     const client::Home home;
+    const node::Settings settings = device.settings(home);
+    pair(home, settings, node::Standing::further_server, code, connector);
     wire::start_logging();
-    node::serve(home, device.settings(home), listen, [](const node::Serving& serving) {
+    node::serve(home, settings, listen, [](const node::Serving& serving) {
       print_out(fmt::format("serving on {} as {}\n", serving.address.text(), serving.name));
       if (!serving.first_invitation || !stderr_is_terminal()) return;
       print_error_text(
@@ -81,8 +99,7 @@ struct WorkCommand {
   [[nodiscard]] Exit run() const {
     const client::Home home;
     const node::Settings settings = device.settings(home);
-    node::profile_of(settings, false);  // Bad settings must not cost the invitation.
-    if (!code.empty()) client::join(home, {code, settings.name, connector.timeout()});
+    pair(home, settings, node::Standing::worker, code, connector);
     wire::start_logging();
     node::work(home, settings, [&](const std::string& name, std::int64_t slots) {
       print_out(fmt::format("working as {} with {}\n", name, wire::plural(slots, "slot")));
@@ -96,12 +113,16 @@ struct WorkCommand {
 };
 
 struct JoinCommand {
+  std::string address;
   std::string code;
   std::string name;
   Connector connector;
 
   void declare(const Command& command) {
-    command.argument("CODE", "An invitation from `skep invite`", code);
+    command.optional_argument("CODE", "An invitation from `skep invite`", code);
+    command.option(
+        "--address", "HOST:PORT", "Instead of a code: where this device's root now is",
+        [this](const std::string& text) { address = wire::Address::parse(text).text(); });
     command.option("--name", "NAME", "This device's name in the grid (default: the host's name)",
                    name);
     connector.declare(command);
@@ -109,6 +130,12 @@ struct JoinCommand {
 
   [[nodiscard]] Exit run() const {
     const client::Home home;
+    if (code.empty() == address.empty())
+      throw wire::BadInput("give either a code from `skep invite`, or --address");
+    if (!address.empty()) {
+      client::relocate(home, address, connector.timeout());
+      return Exit::success;
+    }
     const std::optional<std::string> paired_as = client::join(
         home, {code, name.empty() ? node::load_settings(home).name : name, connector.timeout()});
     say(paired_as ? fmt::format("paired as {}; jobs posted here now go to the grid", *paired_as)
@@ -117,15 +144,40 @@ struct JoinCommand {
   }
 };
 
+/// The pause is a file in the home, so it lasts through a reboot.
+template <bool kPause>
+struct PauseCommand {
+  void declare(const Command& /*command*/) {}
+
+  [[nodiscard]] Exit run() const {
+    using namespace std::chrono_literals;
+    const client::Home home;
+    kPause ? home.write(roles::kPauseFile, "") : wire::remove_tree(home / roles::kPauseFile);
+    if (!node::is_running(home)) {
+      say("no device is running with this home; that will hold when one starts");
+      return Exit::success;
+    }
+    for (auto waited = 0ms; home.has(node::kObeyedFile) != kPause && waited < 5s; waited += 20ms) {
+      std::this_thread::sleep_for(20ms);
+    }
+    return Exit::success;
+  }
+};
+
 }  // namespace
 
 void add_device_commands(const Command& program) {
   add_command<ServeCommand>(program, "serve", "Start the grid's server, which also does work",
-                            "skep serve\nskep serve --listen 127.0.0.1:7600 --slots 0");
+                            "skep serve\nskep serve --listen 127.0.0.1:7600 --slots 0\nskep serve "
+                            "skep1-... --hosts results");
   add_command<WorkCommand>(program, "work", "Lend this device to a grid",
                            "skep work skep1-...\nskep work --slots 2 --allow-commands");
-  add_command<JoinCommand>(program, "join", "Pair a device that only posts jobs",
-                           "skep join skep1-... --name netbook");
+  add_command<JoinCommand>(
+      program, "join", "Pair a device that only posts jobs",
+      "skep join skep1-... --name netbook\nskep join --address 192.168.1.30:7537");
+  add_command<PauseCommand<true>>(
+      program, "pause", "Have this device hand back its tasks, and take no more", "skep pause");
+  add_command<PauseCommand<false>>(program, "resume", "End a pause", "skep resume");
 }
 
 }  // namespace skep::cli

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
+#include "jobs/process_linux.hpp"
 #include "node/settings.hpp"
 #include "worker/commands/command_kind.hpp"
 
@@ -35,6 +36,8 @@ int run_program(const Command::Words& arguments) {
       add_logs_command(program.group("Look after jobs"));
       add_device_commands(program.group("Run a grid"));
       add_membership_commands(program.group("Run a grid"));
+      add_devices_command(program.group("Run a grid"));
+      add_doctor_command(program.group("Run a grid"));
       add_tuple_commands(program.group("Use the space"));
     }));
   } catch (const BrokenPipe&) {
@@ -57,6 +60,7 @@ int main(int argc, char** argv) {
     return skep::jobs::serve_kinds(
         {{skep::client::kCommandKind, skep::worker::make_command_kind()}});
   }
+  skep::jobs::keep_freed_memory();
   const int code = run_program({argv + 1, argv + argc});
   remove_scratch_folder();
   return signal_received() != 0 ? 128 + signal_received() : code;

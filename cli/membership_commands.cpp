@@ -1,82 +1,80 @@
-// invite, devices and revoke.
+// invite, leave and revoke.
 
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
+#include "node/daemon.hpp"
 #include "wire/address.hpp"
 
 namespace skep::cli {
 namespace {
 
 struct InviteCommand {
-  wire::Duration ttl = client::kInvitationLifetime;
-  std::vector<std::string> addresses;
+  client::InviteOptions options;
   Connector connector;
 
   void declare(const Command& command) {
+    command.flag("--guest", "The device can only lend its processor, to jobs posted with --guests",
+                 options.guest);
     command.option("--ttl", "DURATION", "How long the code works (default: 10m)",
-                   [this](const std::string& text) { ttl = wire::parse_duration(text); });
+                   [this](const std::string& text) { options.ttl = wire::parse_duration(text); });
+    command.option("--for", "DURATION",
+                   "How long the membership lasts (default: until it is revoked)",
+                   [this](const std::string& text) { options.term = wire::parse_duration(text); });
     command.repeated("--address", "HOST:PORT",
                      "Where the new device finds the root; may be repeated",
                      [this](const std::string& text) {
-                       addresses.push_back(wire::Address::parse(text).text());
+                       options.addresses.push_back(wire::Address::parse(text).text());
                      });
     connector.declare(command);
   }
 
   Exit run() {
-    print_out(connector.connect().invite(ttl, addresses) + "\n");
+    print_out(connector.connect().invite(options) + "\n");
     if (stdout_is_terminal()) {
       say(fmt::format("on the new device, run `skep work CODE`; it works once, within {}",
-                      wire::format_duration(ttl)));
+                      wire::format_duration(options.ttl)));
     }
     return Exit::success;
   }
 };
 
-wire::Value json_form(const client::Device& device) {
-  return wire::Map{{"name", device.name},       {"online", device.online},
-                   {"root", device.root},       {"roles", wire::to_value(device.roles)},
-                   {"slots", device.slots},     {"busy", device.busy},
-                   {"memory", device.memory},   {"arch", device.arch},
-                   {"version", device.release}, {"allows_commands", device.allows_commands}};
-}
-
-std::vector<std::string> table_row(const client::Device& device) {
-  if (!device.online) return {device.name, "offline"};
-  std::string roles;
-  for (const std::string& role : device.roles) {
-    if (role != "client" || device.roles.size() == 1) roles += (roles.empty() ? "" : ",") + role;
-  }
-  return {device.name,
-          "online",
-          roles,
-          fmt::format("{}/{}", device.busy, device.slots),
-          wire::format_size(device.memory),
-          device.arch,
-          device.allows_commands ? "yes" : "no"};
-}
-
-struct DevicesCommand {
-  bool json = false;
+struct LeaveCommand {
+  bool copy = false;
   Connector connector;
 
   void declare(const Command& command) {
-    command.flag("--json", "Print a JSON list", json);
+    command.flag("--copy", "This home is a copy of another device's, which is to stay in the grid",
+                 copy);
     connector.declare(command);
   }
 
   Exit run() {
-    wire::List list;
-    std::vector<std::vector<std::string>> rows{
-        {"NAME", "STATE", "ROLES", "BUSY", "MEMORY", "ARCH", "COMMANDS"}};
-    for (const client::Device& device : connector.connect().devices()) {
-      list.push_back(json_form(device));
-      rows.push_back(table_row(device));
+    const client::Home home;
+    if (!home.pairing()) throw wire::BadInput("this device belongs to no grid");
+    if (home.is_root() || home.has("space.db")) {
+      throw wire::BadInput(fmt::format(
+          "this is a server's home, with jobs and tuples in it; to be rid of those too, "
+          "remove {} yourself",
+          home.path()));
     }
-    json ? print_json(list) : print_out(format_table(rows));
+    const std::optional<wire::File> lock = home.try_lock(node::kDeviceLock);
+    if (!lock) throw wire::BadInput("`skep work` is running here; stop it first");
+    if (!copy) {
+      auto told = wire::attempt([&] {
+        const client::Client client = connector.connect();
+        client.revoke(client.name());
+        return wire::Ok{};
+      });
+      if (told.failed_with(wire::Code::interrupted)) return Exit::interrupted;
+      if (!told)
+        say("the grid was not told, so it lists this device until `skep revoke` is run there");
+    }
+    home.forget_identity();
+    for (const char* name : {"cache", "downloads", "scratch", "underway"})
+      wire::remove_tree(home / name);
     return Exit::success;
   }
 };
@@ -101,7 +99,8 @@ struct RevokeCommand {
 void add_membership_commands(const Command& program) {
   add_command<InviteCommand>(program, "invite", "Print a code that pairs one more device",
                              "skep invite\nskep invite --ttl 1h --address home.example.org:7537");
-  add_command<DevicesCommand>(program, "devices", "List the grid's devices", "skep devices --json");
+  add_command<LeaveCommand>(
+      program, "leave", "Leave the grid, and erase this device's pairing and cache", "skep leave");
   add_command<RevokeCommand>(program, "revoke", "Cut a device off, at once and for good",
                              "skep revoke old-laptop");
 }

@@ -34,6 +34,7 @@ void Submitter::declare(const Command& command) {
                [this](const std::string& text) { terms_.timeout = wire::parse_duration(text); });
   group.option("--on", "NAME,...", "Run only on these devices",
                [this](const std::string& text) { terms_.needs.on = wire::split(text, ','); });
+  group.flag("--guests", "Let guests work on it too, and so see its data", terms_.needs.guests);
   group.flag("--local", "Use a private grid on this machine, even if there is another", local_);
   connector_.declare(group);
 }
@@ -71,7 +72,7 @@ void Submitter::require_known_devices() {
 
 client::Posting& Submitter::posting() {
   if (!posting_)
-    posting_.reset(new client::Posting(client().prepare(id_)));  // NOLINT: it cannot move.
+    posting_.reset(new client::Posting(client().prepare(id_, terms_)));  // NOLINT: it cannot move.
   return *posting_;
 }
 
@@ -92,7 +93,7 @@ Exit Submitter::submit(jobs::Draft draft) {
   announce(bytes);
   const client::Order order{draft.kind, std::move(draft.args), store(std::move(draft.inputs))};
   bar_.reset();
-  const client::Job job = posting().post(order, draft.title, terms_);
+  const client::Job job = posting().post(order, draft.title);
   const bool own = !posting().repeated();
   posting_.reset();
   if (detach_) {

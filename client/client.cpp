@@ -15,6 +15,27 @@ namespace {
 constexpr std::int64_t kReadAheadBytes = 32 << 20;
 constexpr std::size_t kReadAheadPieces = 256;
 
+/// The server on which a job's record is, if the id is taken.
+std::optional<wire::ServerId> server_of(Connection& connection, const std::string& id) {
+  const std::optional<wire::Entry> entry = connection.find(connection.root(), kJobsSpace, id);
+  if (!entry) return std::nullopt;
+  const std::optional<Forward> forward = body_of<Forward>(entry->tuple);
+  return forward ? forward->server : connection.root();
+}
+
+/// One of the online servers that host something, at random, to spread the jobs. It is `busy` only
+/// if there is no other, and the root if there is none at all.
+wire::ServerId pick_host(Connection& connection, const std::vector<Presence>& online,
+                         bool Presence::*hosts, wire::ServerId busy) {
+  std::vector<wire::ServerId> servers;
+  for (const Presence& device : online) {
+    if (device.*hosts && device.server) servers.push_back(*device.server);
+  }
+  if (servers.size() > 1) std::erase(servers, busy);
+  if (servers.size() <= 1) return servers.empty() ? connection.root() : servers.front();
+  return servers[static_cast<std::size_t>(connection.random() % std::ssize(servers))];
+}
+
 }  // namespace
 
 void require_plain_name(std::string_view what, const std::string& name) {
@@ -74,25 +95,61 @@ void Client::read(std::span<const wire::Piece> pieces, const ContentVisitor& vis
   }
 }
 
-Posting Client::prepare(const std::string& id) const {
+Posting Client::prepare(const std::string& id, const Terms& terms) const {
   if (!id.empty()) require_plain_name("a job's id", id);
-  return {connection_, id, connection_->root(), connection_->root()};
+  // Only the root admits guests.
+  const std::vector<Presence> online =
+      terms.needs.guests ? std::vector<Presence>() : connection_->online();
+  const std::optional<wire::ServerId> taken = server_of(*connection_, id);
+  const wire::ServerId results =
+      taken ? *taken
+            : pick_host(*connection_, online, &Presence::hosts_results, connection_->root());
+  return {connection_, id, terms, results,
+          pick_host(*connection_, online, &Presence::hosts_work, results)};
 }
 
 Job Client::job(const std::string& id) const {
   require_plain_name("a job's id", id);
-  if (!connection_->find(connection_->root(), kJobsSpace, id)) {
+  const std::optional<wire::ServerId> server = server_of(*connection_, id);
+  if (!server || (*server != connection_->root() && !connection_->find(*server, kJobsSpace, id))) {
     throw wire::BadInput(fmt::format("there is no job {}; `skep jobs` lists them", id));
   }
-  return {connection_, connection_->root(), id};
+  return {connection_, *server, id};
 }
 
 std::vector<JobStatus> Client::jobs() const {
   const std::vector<Presence> online = connection_->online();
   std::vector<JobStatus> all;
-  for (const wire::Entry& entry : connection_->list(connection_->root(), read_now(kJobsSpace))) {
-    if (const auto record = body_of<Record>(entry.tuple)) {
+  const auto add_record = [&](const wire::Entry& entry) {
+    if (const auto record = body_of<Record>(entry.tuple))
       all.push_back(status_of(*record, entry.age, &online));
+  };
+  std::map<wire::ServerId, std::map<std::string, wire::Entry>> forwards;
+  for (wire::Entry& entry : connection_->list(connection_->root(), read_now(kJobsSpace))) {
+    add_record(entry);
+    const std::optional<Forward> forward = body_of<Forward>(entry.tuple);
+    if (!forward) continue;
+    if (std::ranges::count(online, forward->server, &Presence::server) > 0) {
+      forwards[forward->server][entry.key] = entry;
+    } else {
+      all.push_back(
+          {.id = entry.key,
+           .kind = forward->kind,
+           .title = forward->title,
+           .waiting_for = "the server that holds it, which is offline; its true state is not known",
+           .age = entry.age});
+    }
+  }
+  for (auto& [server, by_id] : forwards) {
+    for (wire::Entry& entry : connection_->list(server, read_now(kJobsSpace))) {
+      // Servers' running times differ, so all ages are the root's.
+      if (const auto forward = by_id.extract(entry.key)) entry.age = forward.mapped().age;
+      add_record(entry);
+    }
+    for (const auto& [id, stale] : by_id) {
+      if (stale.age > kRetention)
+        connection_->call(connection_->root(),
+                          wire::Batch{.changes = {wire::Remove{kJobsSpace, id}}});
     }
   }
   std::ranges::sort(all, {}, &JobStatus::age);

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "client/condition.hpp"
 #include "client/job.hpp"
 #include "client/space.hpp"
 
@@ -15,6 +16,7 @@ struct Device {
   std::string name;
   bool online = false;
   bool root = false;
+  bool guest = false;
   /// Of "client", "executer", "composer", "space" and "coordinator".
   std::vector<std::string> roles;
   /// Of a device that is offline, these are as it last started.
@@ -24,6 +26,18 @@ struct Device {
   std::string arch;
   std::string release;
   bool allows_commands = false;
+  Condition condition;
+};
+
+struct InviteOptions {
+  /// How long the code works.
+  wire::Duration ttl = kInvitationLifetime;
+  /// How long the membership lasts, in the root's running time. Absent is until it is revoked.
+  std::optional<wire::Duration> term;
+  /// The device can only lend its processor, to jobs that allow guests.
+  bool guest = false;
+  /// In place of those that the root knows itself by.
+  std::vector<std::string> addresses;
 };
 
 struct ConnectOptions {
@@ -60,7 +74,7 @@ class Client {
             const Posting::Progress& progress = {}) const;
 
   /// Starts a job. Without an id, it gets a short new one.
-  [[nodiscard]] Posting prepare(const std::string& id = {}) const;
+  [[nodiscard]] Posting prepare(const std::string& id = {}, const Terms& terms = {}) const;
   /// Throws `wire::BadInput` if there is no such job.
   [[nodiscard]] Job job(const std::string& id) const;
   /// Newest first.
@@ -68,12 +82,13 @@ class Client {
   /// Why no device that is online could run such a job now. Empty if one could.
   [[nodiscard]] std::string why_no_executer(const std::string& kind, const Needs& needs) const;
 
+  /// This device's name in the grid.
+  [[nodiscard]] std::string name() const;
   /// The root first, then by name.
   [[nodiscard]] std::vector<Device> devices() const;
-  /// A code that pairs one device. `addresses` replaces those that the root knows itself by.
-  [[nodiscard]] std::string invite(wire::Duration ttl = kInvitationLifetime,
-                                   const std::vector<std::string>& addresses = {}) const;
-  /// Cuts a device off, at once and for good.
+  /// A code that pairs one device.
+  [[nodiscard]] std::string invite(const InviteOptions& options = {}) const;
+  /// Cuts a device off, with the guests that it invited, at once and for good.
   void revoke(const std::string& name) const;
 
   /// From any thread: a call that is blocked, or else the next, throws `Code::interrupted`.

@@ -6,6 +6,7 @@
 #include "client/connection.hpp"
 #include "client/invitation.hpp"
 #include "client/job_tuples.hpp"
+#include "client/reputation.hpp"
 #include "wire/address.hpp"
 
 namespace skep::client {
@@ -37,6 +38,7 @@ void describe(Device& device, const Presence& presence) {
   device.memory = presence.abilities.memory;
   device.arch = presence.abilities.arch;
   device.release = presence.release;
+  device.condition = presence.condition;
   device.allows_commands = presence.abilities.kinds.contains(kCommandKind);
 }
 
@@ -49,7 +51,8 @@ std::vector<Device> Client::devices() const {
       bodies_of<Presence>(connection_->list(connection_->root(), read_now(kProfilesSpace)));
   std::vector<Device> devices;
   for (const auto& [key, member] : members_of(*connection_)) {
-    Device device{.name = member.name, .root = key == root_key, .roles = {"client"}};
+    Device device{
+        .name = member.name, .root = key == root_key, .guest = member.guest, .roles = {"client"}};
     const auto now = std::ranges::find(online, member.name, &Presence::name);
     const auto before = std::ranges::find(profiles, member.name, &Presence::name);
     device.online = now != online.end();
@@ -60,30 +63,54 @@ std::vector<Device> Client::devices() const {
   return devices;
 }
 
-std::string Client::invite(wire::Duration ttl, const std::vector<std::string>& addresses) const {
+std::string Client::name() const {
+  const auto work = [](Grid& grid, const wire::Done<std::string>& done) {
+    return grid.root().ask(wire::Renew{},
+                           [&grid, done](const auto& /*any reply*/) { done(grid.name()); });
+  };
+  return connection_->on_loop<std::string>(work).next();
+}
+
+std::string Client::invite(const InviteOptions& options) const {
   const ServerInfo root = root_info(*connection_);
-  std::vector<std::string> reachable = addresses.empty() ? root.addresses : addresses;
+  std::vector<std::string> reachable =
+      options.addresses.empty() ? root.addresses : options.addresses;
   for (std::string& address : reachable) address = wire::Address::parse(address).text();
   const auto invitation = Invitation::make(wire::PublicKey::from_hex(root.key), reachable);
-  connection_->call(connection_->root(), wire::Batch{.changes = {invitation.put(ttl)}});
+  const Invited terms{.guest = options.guest, .term = options.term, .inviter = name()};
+  connection_->call(connection_->root(),
+                    wire::Batch{.changes = {invitation.put(options.ttl, terms)}});
   return invitation.code();
 }
 
 void Client::revoke(const std::string& name) const {
-  for (auto [key, member] : members_of(*connection_)) {
-    if (member.name != name) continue;
-    if (key == root_info(*connection_).key) {
-      throw wire::BadInput(fmt::format("{} is the root, which cannot be revoked", name));
+  const std::string root_key = root_info(*connection_).key;
+  wire::Batch batch{.urgent = true};
+  bool found = false;
+  for (const wire::Entry& entry : connection_->list(connection_->root(), read_now(kMembersSpace))) {
+    const std::optional<Invited> invited = body_of<Invited>(entry.tuple);
+    if (invited && invited->used_by.empty() && invited->inviter == name) {
+      batch.changes.emplace_back(wire::Remove{kMembersSpace, entry.key});
     }
-    member.revoked = true;
-    connection_->commit(connection_->root(), {.changes = {put_keyed(kMembersSpace, key, member),
-                                                          wire::Remove{kPresenceSpace, name},
-                                                          wire::Remove{kProfilesSpace, name}},
-                                              .urgent = true});
-    return;
+    std::optional<Member> member = body_of<Member>(entry.tuple);
+    if (!member || member->revoked ||
+        (member->name != name && !(member->guest && member->inviter == name)))
+      continue;
+    if (entry.key == root_key)
+      throw wire::BadInput(fmt::format("{} is the root, which cannot be revoked", name));
+    found = found || member->name == name;
+    member->revoked = true;
+    batch.changes.emplace_back(put_keyed(kMembersSpace, entry.key, *member));
+    batch.changes.emplace_back(wire::Remove{kServersSpace, entry.key});
+    for (const std::string& space : {kPresenceSpace, kProfilesSpace, kReputationsSpace}) {
+      batch.changes.emplace_back(wire::Remove{space, member->name});
+    }
   }
-  throw wire::BadInput(
-      fmt::format("there is no device named {}; `skep devices` lists them", wire::printable(name)));
+  if (!found) {
+    throw wire::BadInput(fmt::format("there is no device named {}; `skep devices` lists them",
+                                     wire::printable(name)));
+  }
+  connection_->commit(connection_->root(), std::move(batch));
 }
 
 }  // namespace skep::client

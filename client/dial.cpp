@@ -51,6 +51,10 @@ struct Dialled {
                Grid::Options given = grid_options(driver.loop(), home);
                given.connect_timeout = options.timeout;
                given.events.link = options.on_link;
+               given.on_other_link = [tell = options.on_link](const std::string& server,
+                                                              std::string_view why) {
+                 if (tell && !why.empty()) tell(fmt::format("the server {}: {}", server, why));
+               };
                return given;
              }()),
         downloads(home),
@@ -113,7 +117,14 @@ Grid::Options grid_options(wire::AsioLoop& loop, const Home& home) {
                 return wire::zmq_dialer(loop, keys, server);
               },
           .root_key = wire::PublicKey::from_hex(pairing->root_key),
-          .root_addresses = pairing->addresses};
+          .root_addresses = pairing->addresses,
+          // `skep join --address` may change them under a running device.
+          .look_up_root =
+              [home] {
+                auto now =
+                    wire::attempt([&] { return home.pairing().value_or(Pairing()).addresses; });
+                return now ? *now : std::vector<std::string>();
+              }};
 }
 
 Client Client::connect(const ConnectOptions& options) {
@@ -130,7 +141,7 @@ std::optional<std::string> join(const Home& home, const JoinOptions& options) {
                         .invitation = invitation.keys().key.hex()};
   if (const std::optional<Pairing> before = home.pairing()) {
     if (before->invitation == pairing.invitation) return std::nullopt;
-    if (before->root_key == home.keys().key.hex()) {
+    if (home.is_root()) {
       throw wire::BadInput(
           fmt::format("{} is the home of a root; give the new device its own, by setting SKEP_HOME",
                       home.path()));
@@ -160,6 +171,42 @@ std::optional<std::string> join(const Home& home, const JoinOptions& options) {
   if (!name) name = paired->name;
   home.save(pairing);
   return name;
+}
+
+wire::Expected<wire::Welcome> knock(const wire::KeyPair& keys, const wire::PublicKey& server,
+                                    const std::string& address, wire::Duration timeout,
+                                    const std::function<std::string(wire::Admission)>& explain) {
+  wire::AsioLoop loop;
+  std::optional<wire::Error> failure = wire::Error(wire::Code::unreachable, "no answer");
+  const auto link = [&](std::string_view why) {
+    failure = why.empty() ? std::nullopt
+                          : std::optional(wire::Error(wire::Code::unreachable, std::string(why)));
+    loop.stop();
+  };
+  const auto ended = [&](const wire::Error& error) {
+    if (error.code() == wire::Code::refused) failure = error;
+    loop.stop();
+  };
+  const Session session(
+      loop, {wire::zmq_dialer(loop, keys, server), {address}, timeout, timeout, explain},
+      {link, ended});
+  loop.run();
+  return failure ? wire::Expected<wire::Welcome>(*failure) : session.welcome();
+}
+
+void relocate(const Home& home, const std::string& address, wire::Duration timeout) {
+  std::optional<Pairing> pairing = home.pairing();
+  if (!pairing)
+    throw wire::BadInput("this device belongs to no grid, so it needs a code from `skep invite`");
+  auto welcome = knock(home.keys(), wire::PublicKey::from_hex(pairing->root_key), address, timeout,
+                       explain_device_refusal);
+  if (!welcome) {
+    throw wire::Error(welcome.error().code(),
+                      fmt::format("{}: {}; nothing was changed", address, welcome.error().what()));
+  }
+  std::erase(pairing->addresses, address);
+  pairing->addresses.insert(pairing->addresses.begin(), address);
+  home.save(*pairing);
 }
 
 std::string default_device_name() {

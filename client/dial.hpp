@@ -25,6 +25,14 @@ struct JoinOptions {
 /// already used this code.
 std::optional<std::string> join(const Home& home, const JoinOptions& options);
 
+/// Tells a paired home where its root now is, once the root has answered there.
+void relocate(const Home& home, const std::string& address, wire::Duration timeout);
+
+/// Tries one address once, and says how these keys are received.
+wire::Expected<wire::Welcome> knock(const wire::KeyPair& keys, const wire::PublicKey& server,
+                                    const std::string& address, wire::Duration timeout,
+                                    const std::function<std::string(wire::Admission)>& explain);
+
 /// This host's name, made fit to be a device's.
 std::string default_device_name();
 

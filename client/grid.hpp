@@ -1,5 +1,6 @@
 #pragma once
 
+#include "client/grid_tuples.hpp"
 #include "client/leases.hpp"
 #include "client/listing.hpp"
 
@@ -22,6 +23,10 @@ class Grid {
     wire::Timeout connect_timeout;
     /// Those of the root's session.
     Session::Events events;
+    /// The same as `events.link`, for each further server.
+    std::function<void(const std::string& server, std::string_view why)> on_other_link;
+    /// Where the root is now, if that can change.
+    std::function<std::vector<std::string>()> look_up_root;
   };
 
   Grid(wire::Loop& loop, Options options);
@@ -37,18 +42,30 @@ class Grid {
   Session& bulk(wire::ServerId server);
   Leases& leases(wire::ServerId server);
 
+  /// Follows the root's directory from now on. Using a further server does that by itself.
+  void watch_directory(std::function<void()> changed = {});
+  /// The root, and the further servers that are known so far.
+  [[nodiscard]] std::vector<wire::ServerId> servers() const;
+  void reconnect();
+
  private:
   struct Peer {
     std::unique_ptr<Session> control;
     std::unique_ptr<Session> bulk;
     std::unique_ptr<Leases> leases;
+
+    void reconnect() const;
   };
 
-  [[nodiscard]] Session::Options session_options(wire::ServerId server) const;
+  [[nodiscard]] Session::Options session_options(wire::ServerId server);
+  void read_directory(const Entries& entries);
 
   wire::Loop& loop_;
   Options options_;
+  std::map<wire::ServerId, ServerInfo> directory_;
   std::map<wire::ServerId, Peer> peers_;
+  std::function<void()> directory_changed_;
+  Handle directory_mirror_;
 };
 
 }  // namespace skep::client

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "client/condition.hpp"
 #include "client/shapes.hpp"
 
 namespace skep::client {
@@ -22,7 +23,11 @@ struct Member {
   /// Unique among the members that are not revoked.
   std::string name;
   bool revoked = false;
-  SKEP_FIELDS(name, revoked)
+  /// It only lends its processor.
+  bool guest = false;
+  /// The name of the device that invited it. A guest is revoked along with that.
+  std::string inviter;
+  SKEP_FIELDS(name, revoked, guest, inviter)
 };
 
 /// An invitation, as the root knows it. It expires with its tuple.
@@ -30,7 +35,11 @@ struct Invited {
   SKEP_TYPE(invited)
   /// The key of the device that used it, if one has.
   std::string used_by;
-  SKEP_FIELDS(used_by)
+  /// What it makes of that device. A membership with a term expires with its tuple.
+  bool guest = false;
+  std::optional<wire::Duration> term;
+  std::string inviter;
+  SKEP_FIELDS(used_by, guest, term, inviter)
 };
 
 struct ServerInfo {
@@ -70,7 +79,17 @@ struct Presence {
   std::optional<wire::ServerId> server;
   /// Slots in use.
   std::int64_t busy = 0;
-  SKEP_FIELDS(name, release, roles, abilities, server, busy)
+  bool guest = false;
+  /// Its score is low, so it executes only while no stronger device does.
+  bool weak = false;
+  /// What new jobs may put on it.
+  bool hosts_work = false;
+  bool hosts_results = false;
+  Condition condition;
+  /// Its session with the root, which tells two processes with one key apart.
+  wire::SessionId instance{};
+  SKEP_FIELDS(name, release, roles, abilities, server, busy, guest, weak, hosts_work, hosts_results,
+              condition, instance)
 
   [[nodiscard]] bool has(Role role) const { return std::ranges::count(roles, role) > 0; }
 };

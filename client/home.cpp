@@ -78,6 +78,11 @@ std::optional<Pairing> Home::pairing() const {
   }
 }
 
+bool Home::is_root() const {
+  const std::optional<Pairing> grid = pairing();
+  return grid && grid->root_key == keys().key.hex();
+}
+
 void Home::save(const Pairing& pairing) const {
   write(kPairingFile, wire::to_json(wire::to_value(pairing)) + "\n");
 }
@@ -94,10 +99,13 @@ std::optional<wire::File> Home::try_lock(std::string_view name) const {
   return file;
 }
 
+bool Home::has(std::string_view name) const {
+  return access((*this / name).c_str(), F_OK) == 0 || errno != ENOENT;
+}
+
 std::optional<std::string> Home::read(std::string_view name) const {
-  const std::string path = *this / name;
-  if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return std::nullopt;
-  return wire::File::open(path).read_to_end();
+  if (!has(name)) return std::nullopt;
+  return wire::File::open(*this / name).read_to_end();
 }
 
 void Home::write(std::string_view name, std::string_view text) const {

@@ -29,6 +29,8 @@ class Home {
   [[nodiscard]] wire::KeyPair keys() const;
 
   [[nodiscard]] std::optional<Pairing> pairing() const;
+  /// This home is the one that the grid was started from.
+  [[nodiscard]] bool is_root() const;
   void save(const Pairing& pairing) const;
   /// Makes this a new device: erases its keys and its pairing.
   void forget_identity() const;
@@ -36,6 +38,7 @@ class Home {
   /// Takes the named lock, which lasts while the file is open. Nothing if another process has it.
   [[nodiscard]] std::optional<wire::File> try_lock(std::string_view name) const;
 
+  [[nodiscard]] bool has(std::string_view name) const;
   /// A small file, or nothing if it is not there.
   [[nodiscard]] std::optional<std::string> read(std::string_view name) const;
   /// Replaces a small file atomically, and syncs it.

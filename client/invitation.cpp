@@ -1,6 +1,5 @@
 #include "client/invitation.hpp"
 
-#include "client/grid_tuples.hpp"
 #include "wire/address.hpp"
 
 namespace skep::client {
@@ -54,8 +53,8 @@ std::string Invitation::code() const {
   return std::string(kCodePrefix) + wire::to_base64url(checksum_of(body) + body);
 }
 
-wire::Put Invitation::put(wire::Duration ttl) const {
-  wire::Put put = put_keyed(kMembersSpace, keys().key.hex(), Invited{});
+wire::Put Invitation::put(wire::Duration ttl, const Invited& terms) const {
+  wire::Put put = put_keyed(kMembersSpace, keys().key.hex(), terms);
   put.ttl = ttl;
   return put;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "client/grid_tuples.hpp"
 #include "wire/keys.hpp"
-#include "wire/messages.hpp"
 
 namespace skep::client {
 
@@ -20,7 +20,7 @@ struct Invitation {
   /// The root admits these keys, for pairing only, while the invitation is good.
   [[nodiscard]] wire::KeyPair keys() const;
   /// What makes it good, once written on the root.
-  [[nodiscard]] wire::Put put(wire::Duration ttl) const;
+  [[nodiscard]] wire::Put put(wire::Duration ttl, const Invited& terms) const;
 };
 
 }  // namespace skep::client

@@ -160,13 +160,16 @@ void Job::remove() const {
   update(*connection_, server_, id_, [&](Versioned& current) {
     const Run& run = current.record.run;
     // The tasks hold the inputs too, and the composer may be away or waiting for room. If they are
-    // on another server, the last two changes find nothing and it is left to the composer.
-    return wire::Batch{
-        .guards = {wire::HasVersion{kJobsSpace, id_, current.version}},
-        .changes = {wire::Remove{kJobsSpace, id_}, wire::DropSpace{run.job_space()},
-                    wire::DropSpace{run.report_space()}, wire::Remove{kPatchesSpace, run.key()},
-                    wire::DropSpace{run.task_space()}}};
+    // on another server, those changes find nothing and it is left to the composer.
+    wire::Batch batch = clear_work(run);
+    batch.guards.emplace_back(wire::HasVersion{kJobsSpace, id_, current.version});
+    batch.changes.insert(batch.changes.end(),
+                         {wire::Remove{kJobsSpace, id_}, wire::DropSpace{run.job_space()},
+                          wire::DropSpace{run.report_space()}});
+    return batch;
   });
+  if (server_ != connection_->root())
+    connection_->commit(connection_->root(), {.changes = {wire::Remove{kJobsSpace, id_}}});
 }
 
 }  // namespace skep::client

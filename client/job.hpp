@@ -112,17 +112,20 @@ class Posting {
 
   /// Returns once the job is safe on disk. Posting the same order again under the same id gives the
   /// job that is there; a different one throws `wire::BadInput`.
-  Job post(const Order& order, const std::string& title, const Terms& terms = {});
+  Job post(const Order& order, const std::string& title);
   /// `post` found the job already there.
   [[nodiscard]] bool repeated() const { return repeated_; }
 
  private:
   friend class Client;
-  Posting(std::shared_ptr<Connection> connection, std::string id, wire::ServerId results,
-          wire::ServerId work);
+  /// Takes the id on the root. False if it belongs to a job on another server.
+  bool reserve(const std::string& id, const std::string& kind, const std::string& title);
+  Posting(std::shared_ptr<Connection> connection, std::string id, Terms terms,
+          wire::ServerId results, wire::ServerId work);
 
   std::shared_ptr<Connection> connection_;
   std::string id_;
+  Terms terms_;
   wire::ServerId results_;
   wire::ServerId work_;
   std::int64_t pin_;

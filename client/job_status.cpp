@@ -12,7 +12,13 @@ std::optional<std::string> waiting_for(const Record& record, const std::vector<P
   if (std::ranges::none_of(online, [](const Presence& one) { return one.has(Role::composer); })) {
     return "a composer; none is online";
   }
+  if (std::ranges::count(online, record.run.work, &Presence::server) == 0 &&
+      record.run.work != record.run.results) {
+    return "the server that holds its tasks, which is offline";
+  }
   std::vector<Presence> others = online;
+  // A job is never split by a guest.
+  if (record.next_stage == 1) std::erase_if(others, [](const Presence& one) { return one.guest; });
   std::erase_if(others, [&](const Presence& one) { return record.excluded.contains(one.name); });
   const std::string why = why_no_executer(others, record.kind, record.terms.needs);
   if (why.empty()) return std::nullopt;
@@ -30,8 +36,10 @@ std::string why_no_executer(const std::vector<Presence>& online, const std::stri
   std::string reasons;
   std::size_t count = 0;
   for (const Presence& device : online) {
-    if (!device.has(Role::executer)) continue;
-    const std::string why = misfit(device.name, device.abilities, kind, needs);
+    const std::string& paused = device.condition.paused;
+    if (!device.has(Role::executer) && paused.empty()) continue;
+    std::string why = misfit(device.name, device.guest, device.abilities, kind, needs);
+    if (why.empty() && !paused.empty()) why = fmt::format("is not working ({})", paused);
     if (why.empty()) return {};
     if (++count > kReasonsShown) continue;
     reasons += fmt::format("{}{} {}", reasons.empty() ? "" : "; ", device.name, why);

@@ -38,8 +38,15 @@ wire::Batch save_record(const Record& record, wire::TupleId version) {
   return batch;
 }
 
-std::string misfit(const std::string& device, const Abilities& abilities, const std::string& kind,
-                   const Needs& needs) {
+wire::Batch clear_work(const Run& run) {
+  return {.changes = {wire::Remove{kPatchesSpace, run.key()},
+                      wire::Remove{kGuestPatchesSpace, run.key()},
+                      wire::DropSpace{run.task_space()}}};
+}
+
+std::string misfit(const std::string& device, bool guest, const Abilities& abilities,
+                   const std::string& kind, const Needs& needs) {
+  if (guest && !needs.guests) return "is a guest, and the job was not posted with --guests";
   if (!needs.on.empty() && std::ranges::count(needs.on, device) == 0) return "is not named by --on";
   const auto version = abilities.kinds.find(kind);
   if (version == abilities.kinds.end()) {
@@ -68,7 +75,7 @@ std::vector<Presence> fit_executers(std::vector<Presence> online, const std::str
                                     const Needs& needs) {
   std::erase_if(online, [&](const Presence& device) {
     return !device.has(Role::executer) ||
-           !misfit(device.name, device.abilities, kind, needs).empty();
+           !misfit(device.name, device.guest, device.abilities, kind, needs).empty();
   });
   return online;
 }

@@ -14,6 +14,8 @@ inline const std::string kJobsSpace = "skep.jobs";
 inline const std::string kTicketsSpace = "skep.tickets";
 /// In a work-space: a `Patch` for each run that has tasks there.
 inline const std::string kPatchesSpace = "skep.patches";
+/// On the root: a copy of each patch that guests may work on, once its job has been split.
+inline const std::string kGuestPatchesSpace = "skep.guest_patches";
 
 /// An ended job is kept this long.
 inline constexpr wire::Duration kRetention = std::chrono::days(30);
@@ -36,7 +38,7 @@ struct Run {
   SKEP_FIELDS(job, uid, round, results, work, started)
 
   [[nodiscard]] std::string key() const { return uid + "." + std::to_string(round); }
-  /// `Posted`, `Hold`, `Answer` and `News`. It outlives the run.
+  /// `Posted`, `Hold`, `Answer`, `Checkpoint` and `News`. It outlives the run.
   [[nodiscard]] std::string job_space() const { return "skep.job." + uid; }
   /// `Report`.
   [[nodiscard]] std::string report_space() const { return "skep.reports." + key(); }
@@ -107,6 +109,15 @@ struct Record {
               kind_state, next_stage, stages)
 };
 
+/// Stands on the root in place of a record that is on another server, so that ids stay unique.
+struct Forward {
+  SKEP_TYPE(forward)
+  wire::ServerId server{};
+  std::string kind;
+  std::string title;
+  SKEP_FIELDS(server, kind, title)
+};
+
 /// Whoever holds the claim on it is the run's composer.
 struct Ticket {
   SKEP_TYPE(ticket)
@@ -135,6 +146,21 @@ struct Answer {
   SKEP_FIELDS(part)
 };
 
+/// A task's saved state, from which the next attempt resumes.
+struct Checkpoint {
+  SKEP_TYPE(checkpoint)
+  std::int64_t stage = 0;
+  std::int64_t task = 0;
+  /// The claim under which it was saved. A later attempt has a higher one.
+  wire::ClaimId attempt{};
+  /// Rises within an attempt.
+  std::int64_t sequence = 0;
+  wire::Piece state;
+  /// The SHA-256 of the state.
+  std::string checksum;
+  SKEP_FIELDS(stage, task, attempt, sequence, state, checksum)
+};
+
 /// What a running task has to say. It is fleeting.
 struct News {
   SKEP_TYPE(news)
@@ -155,7 +181,9 @@ struct Patch {
   /// The stages below `next_stage` that are not listed have ended.
   std::vector<std::int64_t> stages;
   std::int64_t next_stage = 1;
-  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage)
+  /// So few tasks are left that reliable devices can take them all.
+  bool ending = false;
+  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage, ending)
 };
 
 /// A task on offer. Its label is its stage, and its key is `task_key`.
@@ -167,7 +195,9 @@ struct Offer {
   Task task;
   /// Devices keep dying under it, so it runs by itself and with its memory capped.
   bool alone = false;
-  SKEP_FIELDS(stage, index, generation, task, alone)
+  /// It has been on offer before, so it may have a checkpoint.
+  bool again = false;
+  SKEP_FIELDS(stage, index, generation, task, alone, again)
 };
 
 /// An executer's word to the composer. Unless it is `done`, `result.failure` says what happened.
@@ -176,7 +206,11 @@ struct Report {
   Verdict verdict = Verdict::done;
   std::int64_t generation = 0;
   Result result;
-  SKEP_FIELDS(verdict, generation, result)
+  /// The server sees to it that a guest says so.
+  bool guest = false;
+  /// Its lease had lapsed.
+  bool late = false;
+  SKEP_FIELDS(verdict, generation, result, guest, late)
 };
 
 std::string task_key(std::int64_t stage, std::int64_t index);
@@ -191,9 +225,12 @@ void add_run(wire::Batch& batch, const Run& run);
 /// that late results are refused, and starts the job's retention.
 wire::Batch save_record(const Record& record, wire::TupleId version);
 
+/// Removes a run's patches and tasks.
+wire::Batch clear_work(const Run& run);
+
 /// Why a device cannot run a job's tasks, as in "laptop REASON". Empty if it can.
-std::string misfit(const std::string& device, const Abilities& abilities, const std::string& kind,
-                   const Needs& needs);
+std::string misfit(const std::string& device, bool guest, const Abilities& abilities,
+                   const std::string& kind, const Needs& needs);
 
 /// The online executers that can run a job's tasks.
 std::vector<Presence> fit_executers(std::vector<Presence> online, const std::string& kind,

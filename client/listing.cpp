@@ -52,19 +52,20 @@ class Mirror {
  private:
   // An error means that the session or the space is gone for good, so the mirror just stops.
   void await(std::int64_t seen) {
-    request_ =
-        session_.ask(wire::Await{space_, seen}, [this](wire::Expected<wire::Number> revision) {
-          if (revision) list(revision->value);
-        });
+    request_ = session_.ask(wire::Await{space_, seen}, [this](wire::Expected<wire::Page> page) {
+      if (!page) return;
+      if (!page->more) return tell(page->revision, page->entries);
+      request_ = list_all(session_, read_now(space_),
+                          [this, revision = page->revision](wire::Expected<Entries> all) {
+                            if (all) tell(revision, *all);
+                          });
+    });
   }
 
-  void list(std::int64_t revision) {
-    request_ = list_all(session_, read_now(space_), [this, revision](wire::Expected<Entries> all) {
-      if (!all) return;
-      await(revision);
-      const auto changed = changed_;  // It may drop this mirror.
-      changed(*all);
-    });
+  void tell(std::int64_t revision, const Entries& all) {
+    await(revision);
+    const auto changed = changed_;  // It may drop this mirror.
+    changed(all);
   }
 
   Session& session_;

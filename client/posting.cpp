@@ -29,10 +29,11 @@ std::string make_job_id(std::int64_t random) {
 
 }  // namespace
 
-Posting::Posting(std::shared_ptr<Connection> connection, std::string id, wire::ServerId results,
-                 wire::ServerId work)
+Posting::Posting(std::shared_ptr<Connection> connection, std::string id, Terms terms,
+                 wire::ServerId results, wire::ServerId work)
     : connection_(std::move(connection)),
       id_(std::move(id)),
+      terms_(std::move(terms)),
       results_(results),
       work_(work),
       pin_(connection_->random()) {}
@@ -56,7 +57,15 @@ std::vector<wire::Piece> Posting::store(std::vector<wire::Content> contents, Pro
   return pieces;
 }
 
-Job Posting::post(const Order& order, const std::string& title, const Terms& terms) {
+bool Posting::reserve(const std::string& id, const std::string& kind, const std::string& title) {
+  wire::Put put = put_keyed(kJobsSpace, id, Forward{results_, kind, title});
+  put.keep = true;
+  connection_->call(connection_->root(), wire::Batch{.changes = {std::move(put)}});
+  const std::optional<wire::Entry> entry = connection_->find(connection_->root(), kJobsSpace, id);
+  return entry && body_of<Forward>(entry->tuple).value_or(Forward()).server == results_;
+}
+
+Job Posting::post(const Order& order, const std::string& title) {
   Record record{.run = {.job = id_,
                         .uid = fmt::format("{:016x}", connection_->random()),
                         .results = results_,
@@ -64,7 +73,7 @@ Job Posting::post(const Order& order, const std::string& title, const Terms& ter
                 .kind = order.kind,
                 .title = title.size() > kTitleBytes ? title.substr(0, kTitleBytes) + "..." : title,
                 .fingerprint = wire::to_hex(wire::sha256(wire::encode(wire::to_value(order)))),
-                .terms = terms};
+                .terms = terms_};
   Run& run = record.run;
   const std::string space = run.job_space();
 
@@ -78,6 +87,10 @@ Job Posting::post(const Order& order, const std::string& title, const Terms& ter
 
   for (;;) {
     if (id_.empty()) run.job = make_job_id(connection_->random());
+    if (results_ != connection_->root() && !reserve(run.job, record.kind, record.title)) {
+      if (id_.empty()) continue;
+      throw wire::BadInput(fmt::format("another job has just taken the id {}; try again", id_));
+    }
     wire::Batch batch = save_record(record, wire::TupleId::none);
     batch.changes.emplace_back(wire::MakeSpace{space});
     batch.changes.emplace_back(put_keyed(space, kOrderKey, Posted{order}));

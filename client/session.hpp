@@ -22,7 +22,10 @@ class Session {
     /// A link that is silent for this long is rebuilt.
     wire::Duration silence = std::chrono::seconds(5);
     /// What to tell the user about a key that the server turns away.
+    /// Without it, a refusal is taken for a failure of the link.
     std::function<std::string(wire::Admission)> explain_refusal;
+    /// Asked before each try. Addresses that it gives replace the others.
+    std::function<std::vector<std::string>()> look_up;
   };
 
   struct Events {
@@ -55,6 +58,9 @@ class Session {
   /// Has a waiting request answered now, with whatever there is.
   void hurry(wire::RequestId id);
 
+  /// Builds the link anew at once, without waiting to find that it is dead.
+  void reconnect();
+
   [[nodiscard]] bool connected() const { return attached_; }
   /// Known from the first contact on.
   [[nodiscard]] const wire::Welcome& welcome() const { return welcome_; }
@@ -85,6 +91,7 @@ class Session {
   void say_hello();
   void lose_link(std::string_view why);
   void beat();
+  void refuse(const wire::Error& error);
   void end(const wire::Error& error);
 
   void receive(std::string_view frame);

@@ -56,14 +56,38 @@ std::vector<std::string> Session::addresses() const {
   return all;
 }
 
+void Session::reconnect() {
+  if (ended_) return;
+  link_.reset();
+  failures_ = timeouts_ = 0;
+  address_ = worked_.value_or(address_);
+  dial();
+}
+
+void Session::refuse(const wire::Error& error) {
+  options_.explain_refusal ? end(error) : lose_link(error.what());
+}
+
 void Session::dial() {
-  link_ = options_.dialer(options_.addresses.at(address_),
-                          {.message = [this](std::string_view frame) { receive(frame); },
-                           .down = [this](std::string_view why) { lose_link(why); },
-                           .refused =
-                               [this](wire::Admission admission) {
-                                 end({wire::Code::refused, options_.explain_refusal(admission)});
-                               }});
+  attached_ = false;
+  if (auto fresh = options_.look_up ? options_.look_up() : options_.addresses;
+      !fresh.empty() && fresh != options_.addresses) {
+    options_.addresses = std::move(fresh);
+    address_ = rotation_ = 0;
+    worked_.reset();
+  }
+  if (options_.addresses.empty()) return timer_.start(kLongestPause, [this] { dial(); });
+
+  link_ =
+      options_.dialer(options_.addresses.at(address_),
+                      {.message = [this](std::string_view frame) { receive(frame); },
+                       .down = [this](std::string_view why) { lose_link(why); },
+                       .refused =
+                           [this](wire::Admission admission) {
+                             refuse({wire::Code::refused, options_.explain_refusal
+                                                              ? options_.explain_refusal(admission)
+                                                              : "it does not admit this device"});
+                           }});
   say_hello();
 }
 
@@ -122,7 +146,7 @@ void Session::receive(std::string_view frame) {
   if (const auto* welcome = std::get_if<wire::Welcome>(&reply->body)) {
     attach(*welcome);
   } else if (std::holds_alternative<wire::Failure>(reply->body)) {
-    end(error_in(reply->body));
+    refuse(error_in(reply->body));
   } else if (attached_) {
     if (const auto* pong = std::get_if<wire::Pong>(&reply->body)) resend_lost(*pong);
     if (std::holds_alternative<wire::Detached>(reply->body)) say_hello();

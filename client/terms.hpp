@@ -15,7 +15,9 @@ struct Needs {
   std::string arch;
   /// Only these devices. Empty is any.
   std::vector<std::string> on;
-  SKEP_FIELDS(kind_version, slots, memory, arch, on)
+  /// Guests may run them too, and so see their data.
+  bool guests = false;
+  SKEP_FIELDS(kind_version, slots, memory, arch, on, guests)
 };
 
 /// How a job is to be run, whatever its kind.

@@ -7,12 +7,13 @@ namespace {
 
 /// Further jobs stay queued, or go to another composer.
 constexpr std::size_t kMostJobs = 256;
+constexpr wire::Duration kStandbyDelay = std::chrono::seconds(1);
 
 }  // namespace
 
 Composer::Composer(client::Grid& grid, client::Blobs& blobs, jobs::Runner& runner,
                    const Settings& settings)
-    : grid_(grid), settings_(settings), calls_(grid.loop(), blobs, runner) {}
+    : grid_(grid), settings_(settings), calls_(grid.loop(), blobs, runner), reputations_(grid) {}
 
 Composer::~Composer() {
   claims_.clear();
@@ -20,18 +21,31 @@ Composer::~Composer() {
 }
 
 void Composer::serve(wire::ServerId server) {
-  if (!claims_.contains(server)) claim(server);
+  if (!claims_.contains(server)) wait_for_ticket(server);
 }
 
-void Composer::claim(wire::ServerId server) {
+void Composer::wait_for_ticket(wire::ServerId server) {
   claims_[server] = nullptr;
   if (held_.size() >= kMostJobs) return;
-  const wire::Claim request{.spaces = {client::kTicketsSpace}, .lease = settings_.lease};
+  if (!settings_.standby) return claim(server, std::nullopt);
+  claims_[server] = grid_.at(server).ask(
+      wire::Read{.space = client::kTicketsSpace},
+      [this, server](const wire::Expected<wire::Page>& page) {
+        if (!page) return;
+        const auto pause = std::make_shared<wire::Timer>(grid_.loop());
+        pause->start(kStandbyDelay, [this, server] { claim(server, wire::Duration::zero()); });
+        claims_[server] = pause;
+      });
+}
+
+void Composer::claim(wire::ServerId server, wire::Timeout timeout) {
+  const wire::Claim request{
+      .spaces = {client::kTicketsSpace}, .lease = settings_.lease, .timeout = timeout};
   claims_[server] =
       grid_.at(server).ask(request, [this, server](wire::Expected<wire::Granted> granted) {
         if (!granted) return;  // The session is over.
-        start(server, *granted);
-        claim(server);
+        if (!granted->entries.empty()) start(server, *granted);
+        wait_for_ticket(server);
       });
 }
 
@@ -51,14 +65,14 @@ void Composer::start(wire::ServerId server, const wire::Granted& granted) {
       .lease = grid_.leases(server).keep(granted.claim, settings_.lease,
                                          [this, key = run.key()] { let_go(key, std::nullopt); }),
       .composition = std::make_unique<Composition>(
-          Composition::Services{grid_, calls_, settings_.checks}, run, ended)};
+          Composition::Services{grid_, calls_, reputations_, settings_.checks}, run, ended)};
 }
 
 void Composer::let_go(const std::string& key, std::optional<wire::Change> change) {
   const auto held = held_.extract(key);
   if (change) grid_.at(held.mapped().server).commit({.changes = {std::move(*change)}});
   for (const auto& [server, waiting] : claims_) {
-    if (!waiting) claim(server);
+    if (!waiting) wait_for_ticket(server);
   }
 }
 

@@ -11,6 +11,8 @@ class Composer {
   struct Settings {
     wire::Duration lease = std::chrono::seconds(10);
     bool checks = true;
+    /// It takes only tickets that have lain unclaimed for a while.
+    bool standby = false;
   };
 
   Composer(client::Grid& grid, client::Blobs& blobs, jobs::Runner& runner,
@@ -29,13 +31,15 @@ class Composer {
     std::unique_ptr<Composition> composition;
   };
 
-  void claim(wire::ServerId server);
+  void wait_for_ticket(wire::ServerId server);
+  void claim(wire::ServerId server, wire::Timeout timeout);
   void start(wire::ServerId server, const wire::Granted& granted);
   void let_go(const std::string& key, std::optional<wire::Change> change);
 
   client::Grid& grid_;
   Settings settings_;
   KindCalls calls_;
+  Reputations reputations_;
   /// The waiting claim on each server. Null while this composer has all the jobs it can take.
   std::map<wire::ServerId, client::Handle> claims_;
   std::map<std::string, Held> held_;

@@ -155,9 +155,8 @@ void Composition::read() {
 }
 
 void Composition::clear_away() {
-  const wire::Batch batch{.changes = {wire::Remove{client::kPatchesSpace, run_.key()},
-                                      wire::DropSpace{run_.task_space()}}};
-  commit(work(), batch, [this](wire::Applied /*done*/) { std::function{ended_}(Ending::cleared); });
+  commit(work(), client::clear_work(run_),
+         [this](wire::Applied /*done*/) { std::function{ended_}(Ending::cleared); });
 }
 
 }  // namespace skep::composer

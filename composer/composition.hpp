@@ -2,6 +2,7 @@
 
 #include "client/grid.hpp"
 #include "composer/kind_calls.hpp"
+#include "composer/reputations.hpp"
 #include "composer/windows.hpp"
 
 namespace skep::composer {
@@ -17,6 +18,7 @@ class Composition {
   struct Services {
     client::Grid& grid;
     KindCalls& calls;
+    Reputations& reputations;
     /// A private grid has no other device to doubt.
     bool checks = true;
   };
@@ -46,6 +48,7 @@ class Composition {
   void check_from(std::size_t first);
   void check(std::size_t position, const client::Task& task);
   [[nodiscard]] bool worth_checking(const client::Report& report);
+  void judge(client::Report& report, const jobs::Outcome& check);
   void compose();
   void save(Ledger next, const Ledger::Round& round, const std::vector<client::Part>& parts);
   void save(Ledger next) { save(std::move(next), {}, {}); }
@@ -58,7 +61,7 @@ class Composition {
   void make_tasks(std::int64_t number, std::vector<std::int64_t> indexes,
                   std::function<void(std::vector<client::Task>)> then);
   void put_offers(Windows::Due due, std::vector<client::Task> tasks);
-  [[nodiscard]] wire::Put put_offer(TaskId id, client::Task task, bool replace) const;
+  [[nodiscard]] wire::Put put_offer(TaskId id, client::Task task, const Windows::Due& due) const;
 
   client::Session& results() { return services_.grid.at(run_.results); }
   client::Session& work() { return services_.grid.at(run_.work); }
@@ -88,6 +91,12 @@ class Composition {
   bool draining_ = false;
   wire::Instant next_audit_;
   std::set<std::string> proven_devices_;
+  /// Those that have returned a wrong result, and what was wrong with it.
+  std::map<std::string, std::string> caught_devices_;
+  /// Personal devices whose result for a task was rejected. It counts against them only once
+  /// another
+  /// has passed the same check, so that a faulty check bars nobody.
+  std::multimap<TaskId, std::string> suspects_;
   /// The last step was refused too, so the next try waits.
   bool recovering_ = false;
 

@@ -33,8 +33,9 @@ bool Composition::worth_checking(const client::Report& report) {
   }
   const client::Checking checking = ledger_.stage(result.stage)->stage.checking;
   if (checking != client::Checking::sample) return checking == client::Checking::all;
-  // A device is checked until it has been right once in this job.
-  return !proven_devices_.contains(result.device) ||
+  // A device is checked until it has been right once in this job, and for good once it is caught.
+  return report.guest || suspects_.contains({result.stage, result.task}) ||
+         !proven_devices_.contains(result.device) || caught_devices_.contains(result.device) ||
          services_.grid.loop().random() % kSampleRate == 0;
 }
 
@@ -54,28 +55,43 @@ void Composition::check(std::size_t position, const client::Task& task) {
   const client::Result& result = reports_[position].result;
   std::vector<wire::Piece> evidence = task.inputs;
   evidence.insert(evidence.end(), result.outputs.begin(), result.outputs.end());
-  const auto judge = [this, position](const jobs::Outcome& outcome) {
-    client::Report& report = reports_[position];
-    const auto* fault =
-        outcome.verdict == Verdict::done ? outcome.value.get_if<std::string>() : &outcome.failure;
-    // If this device cannot make the check, that says nothing against the result.
-    if (fault == nullptr || outcome.verdict == Verdict::unable) {
-      proven_devices_.insert(report.result.device);
-    } else {
-      wire::log_warning(fmt::format("job {}: rejected a result from {}: {}", run_.job,
-                                    report.result.device, *fault));
-      proven_devices_.erase(report.result.device);
-      report.verdict = Verdict::crashed;
-      report.result = {.stage = report.result.stage,
-                       .task = report.result.task,
-                       .device = report.result.device,
-                       .failure = "its result was wrong: " + *fault};
-    }
+  const auto checked = [this, position](const jobs::Outcome& outcome) {
+    judge(reports_[position], outcome);
     check_from(position + 1);
   };
   step_ = services_.calls.call(
       {order_.kind, jobs::CheckCall{task.args, result.value, result.outputs.size()}},
-      std::move(evidence), judge);
+      std::move(evidence), checked);
+}
+
+void Composition::judge(client::Report& report, const jobs::Outcome& check) {
+  const std::string device = report.result.device;
+  const TaskId task{report.result.stage, report.result.task};
+  const auto* fault = check.value.get_if<std::string>();
+  std::string objection;
+  if (fault != nullptr) {
+    objection = "its result was wrong: " + *fault;
+    caught_devices_.emplace(device, objection);
+    report.guest ? services_.reputations.note(device, {.wrong = 1})
+                 : static_cast<void>(suspects_.emplace(task, device));
+  } else if (check.verdict != Verdict::done && check.verdict != Verdict::unable) {
+    objection = "its result could not be read: " + check.failure;
+  } else if (report.guest && (check.doubted || check.verdict == Verdict::unable)) {
+    // The same doubt says nothing against a personal device.
+    objection = "its results cannot be checked in full, and it is a guest";
+  } else {
+    proven_devices_.insert(device);
+    while (const auto suspect = suspects_.extract(task))
+      services_.reputations.note(suspect.mapped(), {.wrong = 1});
+    return;
+  }
+  wire::log_warning(
+      fmt::format("job {}: rejected a result from {}: {}", run_.job, device, objection));
+  report.verdict = Verdict::crashed;
+  report.result = {.stage = report.result.stage,
+                   .task = report.result.task,
+                   .device = device,
+                   .failure = objection};
 }
 
 void Composition::compose() {
@@ -83,6 +99,16 @@ void Composition::compose() {
   Ledger::Round round;
   try {
     next.note_online(online_);
+    for (const auto& [device, why] : caught_devices_) next.distrust(device, why);
+    for (const client::Report& report : reports_) {
+      // Closing a stage ends its claims too, which is no fault of their holders.
+      if (ledger_.stage(report.result.stage) == nullptr) continue;
+      if (report.late || report.verdict == Verdict::died) {
+        services_.reputations.note(report.result.device, {.late = 1});
+      } else if (report.verdict == Verdict::done) {
+        services_.reputations.note(report.result.device, {.right = 1});
+      }
+    }
     for (client::Report& report : std::exchange(reports_, {}))
       next.absorb(std::move(report), round);
     if (round.split) {
@@ -140,6 +166,7 @@ void Composition::save(Ledger next, const Ledger::Round& round,
   }
   if (next.record().state == client::JobState::done) {
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Hold>()});
+    batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Checkpoint>()});
     batch.changes.emplace_back(client::put_keyed(run_.job_space(), client::kOrderKey,
                                                  client::Posted{{order_.kind, order_.args}}));
   }

@@ -52,17 +52,18 @@ void Composition::make_tasks(std::int64_t number, std::vector<std::int64_t> inde
                                stage.sources, made);
 }
 
-wire::Put Composition::put_offer(TaskId id, client::Task task, bool replace) const {
+wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Due& due) const {
   const client::Trouble trouble = ledger_.trouble(id);
   const client::Offer offer{.stage = id.stage,
                             .index = id.index,
                             .generation = trouble.generation,
                             .task = std::move(task),
-                            .alone = trouble.deaths >= kDeathsUntilAlone};
+                            .alone = trouble.deaths >= kDeathsUntilAlone,
+                            .again = epoch_ != 1 || id.index < due.offered_below};
   wire::Put put{.space = run_.task_space(),
                 .tuple = client::tuple_of(offer, id.stage),
                 .key = client::task_key(id.stage, id.index),
-                .keep = !replace};
+                .keep = !due.replace};
   if (trouble.generation == 0) return put;
 
   const client::Record& record = ledger_.record();
@@ -86,14 +87,17 @@ void Composition::put_offers(Windows::Due due, std::vector<client::Task> tasks) 
   // The guard holds while the space exists, so a composer that was left behind revives nothing.
   wire::Batch batch{.guards = {wire::HasVersion{run_.task_space(), "none"}},
                     .changes = std::exchange(withdrawals_, {})};
-  const client::Patch patch = ledger_.patch();
+  const client::Patch patch = ledger_.patch(online_);
   if (const wire::Value now = wire::to_value(patch); std::exchange(patch_, now) != now) {
     batch.changes.emplace_back(client::put_keyed(client::kPatchesSpace, run_.key(), patch));
+    if (patch.terms.needs.guests && ledger_.stage(kSplitStage) == nullptr &&
+        run_.work == services_.grid.root_id()) {
+      batch.changes.emplace_back(client::put_keyed(client::kGuestPatchesSpace, run_.key(), patch));
+    }
   }
   std::size_t count = 0;
   for (std::size_t bytes = 0; count < tasks.size() && bytes < wire::limits::kPageBytes; ++count) {
-    wire::Put put =
-        put_offer({due.stage, due.indexes[count]}, std::move(tasks[count]), due.replace);
+    wire::Put put = put_offer({due.stage, due.indexes[count]}, std::move(tasks[count]), due);
     auto size = wire::attempt([&] { return wire::checked_size(put.tuple); });
     if (!size) return fail(fmt::format("a task cannot be offered: {}", size.error().what()));
     bytes += *size;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/job_status.hpp"
+#include "client/reputation.hpp"
 
 namespace skep::composer {
 namespace {
@@ -51,7 +52,7 @@ Trouble& Ledger::trouble_of(const client::Result& result) {
   return found != troubles.end() ? *found : troubles.emplace_back(Trouble{.task = result.task});
 }
 
-client::Patch Ledger::patch() const {
+client::Patch Ledger::patch(const std::vector<client::Presence>& online) const {
   client::Patch patch{.run = record_.run,
                       .kind = record_.kind,
                       .terms = record_.terms,
@@ -60,6 +61,18 @@ client::Patch Ledger::patch() const {
   for (const StageProgress& each : record_.stages) {
     if (is_open(each)) patch.stages.push_back(each.stage.number);
   }
+  std::int64_t reliable_slots = 0;
+  bool anyone_unreliable = false;
+  for (const client::Presence& device :
+       client::fit_executers(online, record_.kind, record_.terms.needs)) {
+    if (record_.excluded.contains(device.name)) continue;
+    const bool reliable = device.condition.trust >= client::kReliableTrust;
+    reliable_slots += reliable ? device.abilities.slots : 0;
+    anyone_unreliable = anyone_unreliable || !reliable;
+  }
+  const client::TaskCounts& tasks = record_.tasks;
+  patch.ending = anyone_unreliable && reliable_slots > 0 && !record_.searching &&
+                 tasks.total - tasks.done - tasks.failed <= reliable_slots;
   return patch;
 }
 
@@ -76,7 +89,8 @@ void Ledger::take_over(const std::string& composer) {
 void Ledger::note_online(const std::vector<client::Presence>& online) {
   for (const client::Presence& device :
        client::fit_executers(online, record_.kind, record_.terms.needs)) {
-    add_once(record_.candidates, device.name);
+    // A guest may never be handed the rest of a job, so it does not keep one waiting.
+    if (!device.guest) add_once(record_.candidates, device.name);
   }
 }
 
@@ -87,6 +101,7 @@ void Ledger::absorb(client::Report report, Round& round) {
   // not about the task, and that device has left the job whether or not it is noted here.
   if (report.verdict != Verdict::unable && !unfinished({result.stage, result.task})) return;
   record_.state = JobState::running;
+  if (report.guest && discount_guest(report, round)) return;
   switch (report.verdict) {
     case Verdict::done:
       return accept(std::move(result), round);
@@ -102,6 +117,23 @@ void Ledger::absorb(client::Report report, Round& round) {
       record_.bad_input = true;
       return fail(result.failure);
   }
+}
+
+bool Ledger::discount_guest(const client::Report& report, Round& round) {
+  const client::Result& result = report.result;
+  if (report.verdict == Verdict::done &&
+      (result.failure.empty() || stage(result.stage)->stage.tolerant))
+    return false;
+  record_.excluded.try_emplace(result.device, result.failure);
+  round.again_if_missing.push_back({result.stage, result.task});
+  return true;
+}
+
+void Ledger::distrust(const std::string& device, const std::string& why) {
+  const auto stands_in = [&](const std::string& other) {
+    return other != device && !record_.excluded.contains(other);
+  };
+  if (std::ranges::any_of(record_.candidates, stands_in)) record_.excluded.try_emplace(device, why);
 }
 
 void Ledger::accept(client::Result result, Round& round) {

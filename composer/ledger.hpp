@@ -45,7 +45,8 @@ class Ledger {
   [[nodiscard]] bool unfinished(TaskId task) const;
   /// A clean slate if nothing has gone wrong with it.
   [[nodiscard]] client::Trouble trouble(TaskId task) const;
-  [[nodiscard]] client::Patch patch() const;
+  /// `online` decides whether the job is in its last tasks.
+  [[nodiscard]] client::Patch patch(const std::vector<client::Presence>& online = {}) const;
   /// What the kind starts from when it composes.
   [[nodiscard]] client::Step next_step() const;
 
@@ -53,6 +54,8 @@ class Ledger {
   void take_over(const std::string& composer);
   void note_online(const std::vector<client::Presence>& online);
   void absorb(client::Report report, Round& round);
+  /// Leaves out a device that returned a wrong result, unless the job would then have none.
+  void distrust(const std::string& device, const std::string& why);
   /// Throws `wire::BadInput` if the step makes no sense.
   void apply(const client::Step& step);
   /// The kind's own code failed in the composer.
@@ -66,6 +69,8 @@ class Ledger {
   client::StageProgress& progress(std::int64_t number);
   client::Trouble& trouble_of(const client::Result& result);
   void accept(client::Result result, Round& round);
+  /// A guest's word can neither strike a task nor fail a job. True if it has been dealt with.
+  bool discount_guest(const client::Report& report, Round& round);
   void note_death(const client::Result& result, Round& round);
   void strike(const client::Report& report, Round& round);
   void give_up(client::Result result, const std::string& why, Round& round);

@@ -48,7 +48,9 @@ void Windows::audit(const std::set<std::string>& keys) {
 
 std::optional<Windows::Due> Windows::next() const {
   for (const auto& [stage, window] : windows_) {
-    Due due{.stage = stage, .replace = !window.to_replace.empty()};
+    Due due{.stage = stage,
+            .replace = !window.to_replace.empty(),
+            .offered_below = window.offered_below};
     for (const std::int64_t index : due.replace ? window.to_replace : window.to_offer) {
       due.indexes.push_back(index);
       if (due.indexes.size() == kTasksPerCall) break;
@@ -61,6 +63,7 @@ std::optional<Windows::Due> Windows::next() const {
 void Windows::offered(const Due& due) {
   Window& window = windows_.at(due.stage);
   for (const std::int64_t index : due.indexes) {
+    window.offered_below = std::max(window.offered_below, index + 1);
     window.to_offer.erase(index);
     window.to_replace.erase(index);
   }

@@ -15,6 +15,8 @@ class Windows {
     std::vector<std::int64_t> indexes;
     /// These are troubled, and replace the tuples of their earlier attempts.
     bool replace = false;
+    /// Those below this have been on offer before.
+    std::int64_t offered_below = 0;
   };
 
   /// Takes in a saved round.
@@ -32,6 +34,7 @@ class Windows {
   struct Window {
     /// Every task below this is finished or is in `open`.
     std::int64_t cursor = 0;
+    std::int64_t offered_below = 0;
     std::set<std::int64_t> open;
     /// Those of `open` that still need a tuple, or a new one.
     std::set<std::int64_t> to_offer;

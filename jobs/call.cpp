@@ -42,13 +42,15 @@ Outcome outcome_of(const wire::Error& error) {
   return {error.code() == wire::Code::full ? Verdict::unable : Verdict::crashed, error.what()};
 }
 
-Outcome perform(JobKind& kind, Invocation invocation, const Context::Reporter& reporter) {
-  Context context(std::move(invocation.inputs), invocation.scratch.data, reporter,
-                  invocation.workshop.data);
+Outcome perform(JobKind& kind, Invocation invocation, const Line& line) {
+  Context context(std::move(invocation.inputs), invocation.scratch.data,
+                  {invocation.workshop.data, std::move(invocation.checkpoint), line});
   try {
     wire::Value value = dispatch(kind, invocation, context);
-    return {
-        .failure = context.failure(), .value = std::move(value), .outputs = context.take_outputs()};
+    return {.failure = context.failure(),
+            .value = std::move(value),
+            .outputs = context.take_outputs(),
+            .doubted = context.doubted()};
   } catch (const Unable& lack) {
     return {Verdict::unable, lack.what()};
   } catch (const std::bad_alloc&) {

@@ -1,14 +1,19 @@
 #pragma once
 
 // The kernel protocol: how a device has a kind's code run in another process. The parent sends an
-// `Invocation`; the child answers with any number of `Said`, then one `Outcome`. Each message is
-// MessagePack after its length, which is four bytes with the least first.
+// `Invocation`; the child answers with any number of `Said` and `Saved`, then one `Outcome`. Each
+// message is MessagePack after its length, which is four bytes with the least first.
+
+#include <csignal>
 
 #include "jobs/kind.hpp"
 
 namespace skep::jobs {
 
 using client::Verdict;
+
+/// The signal with which the parent asks for a checkpoint. The child answers with a `Saved`.
+inline constexpr int kSaveSignal = SIGUSR1;
 
 /// The child's ends of its two sockets.
 inline constexpr int kInvocationDescriptor = 3;
@@ -63,18 +68,30 @@ struct Invocation {
   std::string kind;
   std::variant<SplitCall, TasksCall, ExecuteCall, CheckCall, ComposeCall> call;
   std::vector<wire::Content> inputs;
-  /// The call is ended as a crash if its processes together come to hold more than this.
+  /// The call is ended if its processes together come to hold more than this.
   std::optional<std::int64_t> memory_cap;
+  /// Passing the cap shows that this device is too small, not that the task is at fault.
+  bool cap_is_lack = false;
+  std::optional<wire::Content> checkpoint;
   /// The runner sets these, for `Context`.
   wire::Bytes scratch;
   wire::Bytes workshop;
-  SKEP_FIELDS(kind, call, inputs, memory_cap, scratch, workshop)
+  SKEP_FIELDS(kind, call, inputs, memory_cap, cap_is_lack, checkpoint, scratch, workshop)
 };
 
 struct Said {
   SKEP_TYPE(said)
   wire::Value news;
   SKEP_FIELDS(news)
+};
+
+struct Saved {
+  SKEP_TYPE(saved)
+  /// Absent if there is no newer state.
+  std::optional<wire::Content> state;
+  /// This answers the parent's signal.
+  bool asked = false;
+  SKEP_FIELDS(state, asked)
 };
 
 struct Outcome {
@@ -85,16 +102,18 @@ struct Outcome {
   wire::Value value;
   /// Files among these are the receiver's to move or remove.
   std::vector<wire::Content> outputs;
-  SKEP_FIELDS(verdict, failure, value, outputs)
+  /// Of a check: see `Context::doubt`.
+  bool doubted = false;
+  SKEP_FIELDS(verdict, failure, value, outputs, doubted)
 };
 
-using KernelMessage = std::variant<Said, Outcome>;
+using KernelMessage = std::variant<Said, Saved, Outcome>;
 
 /// A full disk is the device's lack, bad input is the job's fault, and the rest are strikes.
 Outcome outcome_of(const wire::Error& error);
 
 /// Makes the call, and turns whatever it throws into a verdict.
-Outcome perform(JobKind& kind, Invocation invocation, const Context::Reporter& reporter);
+Outcome perform(JobKind& kind, Invocation invocation, const Line& line);
 
 std::string frame_of(const wire::Value& message);
 /// Removes and returns the first message in `buffer`, if all of it is there.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -17,11 +18,45 @@
 namespace skep::jobs {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+constexpr Clock::duration kCheckpointInterval = std::chrono::seconds(2);
+
 /// The child's side of the protocol, and a thread that stands by to end everything.
 class Supervisor {
  public:
   Supervisor() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, kSaveSignal);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    save_requests_ = signalfd(-1, &signals, SFD_CLOEXEC);
     std::thread([this] { stand_by(); }).detach();
+  }
+
+  Outcome perform(JobKind& kind, Invocation invocation) {
+    cap_is_lack_ = invocation.cap_is_lack;
+    memory_cap_ = invocation.memory_cap.value_or(0);
+    if (invocation.memory_cap) eventfd_write(wakeup_, 1);
+    save_asked_ = checkpoints_ = false;
+    auto next_save = Clock::now() + kCheckpointInterval;
+    bool answering = false;
+    const Line line{.report = [&](const wire::Value& news) { send(Said{news}); },
+                    .save =
+                        [&](std::optional<wire::Content> state) {
+                          next_save = Clock::now() + kCheckpointInterval;
+                          if (state || answering)
+                            send(Saved{std::move(state), std::exchange(answering, false)});
+                        },
+                    .save_wanted =
+                        [&] {
+                          checkpoints_ = true;
+                          answering = save_asked_.exchange(false) || answering;
+                          return answering || Clock::now() >= next_save;
+                        }};
+    Outcome outcome = jobs::perform(kind, std::move(invocation), line);
+    memory_cap_ = 0;
+    return outcome;
   }
 
   Invocation receive() {
@@ -39,10 +74,6 @@ class Supervisor {
   void send(const KernelMessage& message) {
     const std::lock_guard lock(speaking_);
     write(message);
-  }
-
-  void set_memory_cap(std::optional<std::int64_t> bytes) {
-    if (memory_cap_.exchange(bytes.value_or(0)) == 0 && bytes) eventfd_write(wakeup_, 1);
   }
 
  private:
@@ -63,21 +94,30 @@ class Supervisor {
 
   void stand_by() {
     for (;;) {
-      const std::int64_t cap = memory_cap_;
-      std::array<pollfd, 2> watched{{{kInvocationDescriptor, POLLRDHUP}, {wakeup_, POLLIN}}};
-      poll(watched.data(), watched.size(), cap > 0 ? kMemoryCheckMillis : -1);
+      std::array<pollfd, 3> watched{
+          {{kInvocationDescriptor, POLLRDHUP}, {wakeup_, POLLIN}, {save_requests_, POLLIN}}};
+      const int events =
+          poll(watched.data(), watched.size(), memory_cap_ > 0 ? kMemoryCheckMillis : -1);
       if (watched[0].revents != 0) quit();
       if (eventfd_t count = 0; watched[1].revents != 0) eventfd_read(wakeup_, &count);
-      if (cap > 0 && resident_bytes() > cap) {
-        const std::lock_guard lock(speaking_);
-        if (memory_cap_ == cap) {
-          write(Outcome{
-              .verdict = Verdict::crashed,
-              .failure = fmt::format("it used more than {} of memory", wire::format_size(cap))});
-          quit();
-        }
+      if (signalfd_siginfo request{};
+          watched[2].revents != 0 && read(save_requests_, &request, sizeof request) > 0) {
+        // A call that never asks about checkpoints would never answer.
+        checkpoints_ ? void(save_asked_ = true) : send(Saved{.asked = true});
       }
+      if (events == 0) enforce_memory_cap();
     }
+  }
+
+  void enforce_memory_cap() {
+    const std::int64_t cap = memory_cap_;
+    if (cap == 0 || resident_bytes() <= cap) return;
+    const std::lock_guard lock(speaking_);
+    if (memory_cap_ != cap) return;  // The call has ended meanwhile.
+    write(Outcome{cap_is_lack_ ? Verdict::unable : Verdict::crashed,
+                  fmt::format("a task needed more than the {} of memory that it could have",
+                              wire::format_size(cap))});
+    quit();
   }
 
   wire::File out_{kOutcomeDescriptor, "the link to the device"};
@@ -85,6 +125,10 @@ class Supervisor {
   std::string buffer_;
   std::mutex speaking_;
   std::atomic<std::int64_t> memory_cap_ = 0;
+  std::atomic<bool> cap_is_lack_ = false;
+  int save_requests_ = -1;
+  std::atomic<bool> checkpoints_ = false;
+  std::atomic<bool> save_asked_ = false;
 };
 
 }  // namespace
@@ -105,11 +149,7 @@ int serve_kinds(const Kinds& kinds) {
           Outcome{Verdict::unable, fmt::format("it has no kind '{}'", invocation.kind)});
       continue;
     }
-    supervisor.set_memory_cap(invocation.memory_cap);
-    Outcome outcome = perform(*kind->second, std::move(invocation),
-                              [](const wire::Value& news) { supervisor.send(Said{news}); });
-    supervisor.set_memory_cap(std::nullopt);
-    supervisor.send(std::move(outcome));
+    supervisor.send(supervisor.perform(*kind->second, std::move(invocation)));
   }
 }
 

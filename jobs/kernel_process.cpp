@@ -35,7 +35,8 @@ KernelProcess::KernelProcess(wire::AsioLoop& loop, const std::vector<std::string
              // A process serves one slot. OpenBLAS reads this as it loads, before `main`.
              .environment = {"OPENBLAS_NUM_THREADS=1"},
              .descriptors = {-1, -1, STDERR_FILENO, child_in.descriptor(), child_out.descriptor()},
-             .own_group = true});
+             .own_group = true,
+             .blocked = {kSaveSignal}});
   invocations_ = std::move(invocations);
   outcomes_ = std::move(outcomes);
   reading_ =
@@ -82,7 +83,10 @@ void KernelProcess::read_some() {
         if (const auto done = std::exchange(events_, {}).done) done(std::move(*last));
         return;
       }
-      if (events_.said) events_.said(std::get<Said>(message).news);
+      if (auto* saved = std::get_if<Saved>(&message); saved != nullptr && events_.saved)
+        std::function{events_.saved}(std::move(*saved));  // A copy: it may hang up.
+      if (const auto* said = std::get_if<Said>(&message); said != nullptr && events_.said)
+        events_.said(said->news);
     }
     if (size > 0) return;
     outcome.failure = "its process " + describe_exit(finish_off());
@@ -94,8 +98,18 @@ void KernelProcess::read_some() {
   if (done) done(std::move(outcome));
 }
 
+void KernelProcess::ask_to_save() const {
+  if (usable()) kill(process_, kSaveSignal);
+}
+
+void KernelProcess::hold(bool held) {
+  if (process_ != 0 && std::exchange(held_, held) != held)
+    kill(-process_, held ? SIGSTOP : SIGCONT);
+}
+
 void KernelProcess::hang_up() {
   if (!usable()) return;
+  hold(false);
   reading_ = writing_ = nullptr;
   events_ = {};
   invocations_ = {};

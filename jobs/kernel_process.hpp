@@ -21,6 +21,10 @@ class KernelProcess {
   void call(const Invocation& invocation, Runner::Events events);
   [[nodiscard]] bool usable() const { return reading_ != nullptr; }
 
+  void ask_to_save() const;
+  /// Stops or continues the process, with those of its descendants that stayed in its group.
+  void hold(bool held);
+
   /// Has the process end itself and all that it started. No more events come.
   void hang_up();
   /// After `hang_up`. A process that takes too long about it is killed.
@@ -34,6 +38,7 @@ class KernelProcess {
 
   wire::AsioLoop& loop_;
   pid_t process_ = 0;
+  bool held_ = false;
   wire::File invocations_;
   wire::File outcomes_;
   wire::AsioLoop::Handle reading_;

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <malloc.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -113,6 +114,7 @@ pid_t spawn(const Launch& launch) {
   posix_spawnattr_init(&attributes);
   sigset_t signals;
   sigemptyset(&signals);
+  for (const int signal : launch.blocked) sigaddset(&signals, signal);
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
@@ -152,6 +154,8 @@ std::string describe_exit(int status) {
 
 void become_supervisor() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // A device that dies while it has this process stopped must not leave it so.
+  prctl(PR_SET_PDEATHSIG, SIGCONT);
   setpriority(PRIO_PROCESS, 0, 19);
   constexpr int kProcess = 1;
   constexpr int kLowestBestEffort = 2 << 13 | 7;
@@ -187,6 +191,14 @@ std::int64_t resident_bytes() {
   for (const Process& process : descendants()) pages += process.resident_pages;
   return pages * sysconf(_SC_PAGESIZE);
 }
+
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_ARENA_MAX, 1);
+}
+
+void give_back_memory() { malloc_trim(0); }
 
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 

@@ -22,6 +22,8 @@ struct Launch {
   std::string folder;
   /// Out of reach of the terminal's Ctrl-C, and easy to end with all its children.
   bool own_group = false;
+  /// Signals that wait until the child is ready for them.
+  std::vector<int> blocked;
 };
 
 /// The child has default signal handling. Throws `std::system_error` if it cannot start.
@@ -43,6 +45,12 @@ void become_supervisor();
 void end_descendants();
 /// The resident memory of this process and its descendants.
 std::int64_t resident_bytes();
+
+/// Has the allocator keep what is freed. Otherwise each chunk of a transfer gets fresh pages from
+/// the system, and faulting those in costs as much as encrypting them.
+void keep_freed_memory();
+/// Returns what it has kept.
+void give_back_memory();
 
 /// The path of this program.
 std::string own_program();

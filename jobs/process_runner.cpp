@@ -12,46 +12,68 @@ using namespace std::chrono_literals;
 
 constexpr wire::Duration kIdleLifetime = 10s;
 constexpr wire::Duration kBurialInterval = 5ms;
+constexpr wire::Duration kThrottlePeriod = 100ms;
 
 class ProcessRunner final : public Runner {
  public:
-  ProcessRunner(wire::AsioLoop& loop, KernelPrograms programs, std::string folder)
-      : loop_(loop), programs_(std::move(programs)), folder_(std::move(folder)), burial_(loop) {}
+  ProcessRunner(wire::AsioLoop& loop, KernelPrograms programs, std::string folder, double cpu_share)
+      : loop_(loop),
+        programs_(std::move(programs)),
+        folder_(std::move(folder)),
+        cpu_share_(cpu_share),
+        burial_(loop),
+        throttle_(loop) {}
 
   ~ProcessRunner() override {
     lifetime_.renew();
     for (Kernel& kernel : kernels_) kernel.process.hang_up();  // They end side by side.
   }
 
-  std::shared_ptr<void> run(Invocation invocation, Events events) override {
+  std::shared_ptr<Call> run(Invocation invocation, Events events) override {
     std::list<Kernel>::iterator kernel;
     try {
       kernel = take_kernel(invocation.kind);
     } catch (const Unable& lack) {
-      const auto timer = std::make_shared<wire::Timer>(loop_);
-      timer->start({}, [done = events.done, why = std::string(lack.what())] {
-        done({Verdict::unable, why});
-      });
-      return timer;
+      return delayed_call(loop_, {}, std::move(events),
+                          [why = std::string(lack.what())](const Events& /*tell*/) {
+                            return Outcome{Verdict::unable, why};
+                          });
     }
     const std::string prefix = kernel->scratch_prefix = fmt::format("{}-", ++calls_);
     invocation.scratch.data = fmt::format("{}/{}", folder_, prefix);
     if (kernel->workshop.empty()) kernel->workshop = fmt::format("{}/workshop-{}", folder_, calls_);
     invocation.workshop.data = kernel->workshop;
-    const auto finished = std::make_shared<bool>(false);
-    const auto done = [=, this, tell = std::move(events.done)](Outcome outcome) {
-      *finished = true;
+    kernel->throttled = cpu_share_ < 1 && std::holds_alternative<ExecuteCall>(invocation.call);
+    if (kernel->throttled && !throttle_.running()) throttle(false);
+
+    const auto call = std::make_shared<RunningCall>();
+    call->save = lifetime_.bind([kernel] { kernel->process.ask_to_save(); });
+    call->abandon = lifetime_.bind([this, kernel] { retire(kernel); });
+    events.done = [this, kernel, running = call.get(),
+                   tell = std::move(events.done)](Outcome outcome) {
+      running->save = running->abandon = nullptr;
       // After a failure the process may be in any state, and may have left files.
       outcome.verdict == Verdict::done ? rest(kernel) : retire(kernel);
       tell(std::move(outcome));
     };
-    kernel->process.call(invocation, {done, std::move(events.said)});
-    return wire::on_drop(lifetime_.bind([=, this] {
-      if (!*finished) retire(kernel);
-    }));
+    kernel->process.call(invocation, std::move(events));
+    return call;
   }
 
  private:
+  /// Its two actions are null once the call has ended.
+  struct RunningCall final : Call {
+    ~RunningCall() override {
+      if (abandon) abandon();
+    }
+    void ask_to_save() override {
+      if (save) save();
+    }
+
+    std::function<void()> save;
+    std::function<void()> abandon;
+  };
+
   enum class State { busy, idle, ending };
 
   struct Kernel {
@@ -62,6 +84,7 @@ class ProcessRunner final : public Runner {
     KernelProcess process;
     wire::Timer idle_timer;
     State state = State::busy;
+    bool throttled = false;
     std::string scratch_prefix;
     std::string workshop;
   };
@@ -84,8 +107,24 @@ class ProcessRunner final : public Runner {
     }
   }
 
+  /// Stops and continues the running tasks in turn. It goes on across tasks, so that short ones
+  /// are held too.
+  void throttle(bool held) {
+    bool any = false;
+    for (Kernel& kernel : kernels_) {
+      const bool subject = kernel.throttled && kernel.state == State::busy;
+      kernel.process.hold(subject && held);
+      any = any || subject;
+    }
+    if (!any && !held) return;
+    const auto span = std::chrono::duration_cast<wire::Duration>(
+        kThrottlePeriod * (held ? 1 - cpu_share_ : cpu_share_));
+    throttle_.start(span, [this, held] { throttle(!held); });
+  }
+
   void rest(std::list<Kernel>::iterator kernel) {
     kernel->state = State::idle;
+    kernel->process.hold(false);
     kernel->scratch_prefix.clear();
     kernel->idle_timer.start(kIdleLifetime, [this, kernel] { retire(kernel); });
   }
@@ -124,17 +163,19 @@ class ProcessRunner final : public Runner {
   wire::AsioLoop& loop_;
   KernelPrograms programs_;
   std::string folder_;
+  double cpu_share_;
   std::list<Kernel> kernels_;
   std::int64_t calls_ = 0;
   wire::Timer burial_;
+  wire::Timer throttle_;
   wire::Lifetime lifetime_;
 };
 
 }  // namespace
 
 std::unique_ptr<Runner> make_process_runner(wire::AsioLoop& loop, KernelPrograms programs,
-                                            std::string folder) {
-  return std::make_unique<ProcessRunner>(loop, std::move(programs), std::move(folder));
+                                            std::string folder, double cpu_share) {
+  return std::make_unique<ProcessRunner>(loop, std::move(programs), std::move(folder), cpu_share);
 }
 
 }  // namespace skep::jobs

@@ -12,20 +12,34 @@ class Runner {
   struct Events {
     std::function<void(Outcome)> done;
     std::function<void(const wire::Value& news)> said;
+    /// A file in it is the receiver's to move or remove.
+    std::function<void(Saved)> saved;
+  };
+
+  /// Destroying it ends the call, and all that it started.
+  class Call {
+   public:
+    virtual ~Call() = default;
+    /// Unless the call ends first, `saved` follows with `asked` set.
+    virtual void ask_to_save() = 0;
   };
 
   virtual ~Runner() = default;
-  /// Dropping the handle ends the call, and all that it started.
-  [[nodiscard]] virtual std::shared_ptr<void> run(Invocation invocation, Events events) = 0;
+  [[nodiscard]] virtual std::shared_ptr<Call> run(Invocation invocation, Events events) = 0;
 };
 
 /// The command line of the kernel program for each kind.
 using KernelPrograms = std::map<std::string, std::vector<std::string>>;
 
 /// Runs each call in a child process, which is kept for the next call and ended when idle.
-/// Scratch files go to `folder`.
+/// Scratch files go to `folder`. Tasks are held to `cpu_share` of their time.
 std::unique_ptr<Runner> make_process_runner(wire::AsioLoop& loop, KernelPrograms programs,
-                                            std::string folder);
+                                            std::string folder, double cpu_share = 1);
+
+/// A call that does nothing until `delay` has passed, and then runs `action`.
+std::shared_ptr<Runner::Call> delayed_call(wire::Loop& loop, wire::Duration delay,
+                                           Runner::Events events,
+                                           std::function<Outcome(const Runner::Events&)> action);
 
 /// How long a call takes on the simulated clock.
 using CallTime = std::function<wire::Duration(const Invocation&)>;

@@ -14,9 +14,14 @@ std::string as_flag_value(const toml::node& node) {
   if (const auto* number = node.as_integer()) return std::to_string(number->get());
   if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
   if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
+  std::string joined;
+  if (const auto* table = node.as_table()) {
+    for (const auto& [key, item] : *table)
+      joined += fmt::format("{}{}={}", joined.empty() ? "" : ",", key.str(), as_flag_value(item));
+    return joined;
+  }
   const auto* list = node.as_array();
   if (list == nullptr) throw wire::BadInput("it is a string, a number, true or false, or a list");
-  std::string joined;
   for (const toml::node& item : *list) joined += (joined.empty() ? "" : ",") + as_flag_value(item);
   return joined;
 }
@@ -27,7 +32,10 @@ void apply(Settings& settings, std::string name, const toml::node& value) {
   if (setting == all_settings().end()) {
     throw wire::BadInput("there is no such setting; `skep work --help` lists them");
   }
-  setting->set(settings, as_flag_value(value));
+  const auto* table = value.as_table();
+  if (table == nullptr || !setting->repeats) return setting->set(settings, as_flag_value(value));
+  for (const auto& [part, terms] : *table)
+    setting->set(settings, fmt::format("{}:{}", part.str(), as_flag_value(terms)));
 }
 
 }  // namespace

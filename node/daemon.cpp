@@ -7,18 +7,22 @@
 #include "client/client.hpp"
 #include "client/dial.hpp"
 #include "client/invitation.hpp"
+#include "jobs/process_linux.hpp"
 #include "node/addresses.hpp"
+#include "node/branch.hpp"
 #include "node/root.hpp"
 #include "wire/memory_link.hpp"
 #include "wire/zmq_link.hpp"
+#include "worker/calibration.hpp"
 
 namespace skep::node {
 namespace {
 
 const std::string kOwnRoles = "own roles";
+constexpr wire::Duration kTrimInterval = std::chrono::seconds(5);
 
 wire::File lock_device(const client::Home& home) {
-  std::optional<wire::File> lock = home.try_lock("device");
+  std::optional<wire::File> lock = home.try_lock(kDeviceLock);
   if (lock) return std::move(*lock);
   throw wire::BadInput(fmt::format(
       "`skep serve` or `skep work` is already running with the home {}; a second device on this "
@@ -37,100 +41,174 @@ std::string fresh_scratch(const client::Home& home) {
 /// What every real device has.
 class Daemon {
  public:
-  explicit Daemon(const client::Home& home)
-      : lock_(lock_device(home)),
+  struct Events {
+    std::function<void(Device&)> ready;
+    /// The device is about to be destroyed.
+    std::function<void()> leaving;
+  };
+
+  Daemon(const client::Home& home, const Settings& settings, Standing standing)
+      : home_(home),
+        lock_(lock_device(home)),
         scratch_(fresh_scratch(home)),
+        probe_(roles::make_probe(home.path())),
+        profile_(profile_of(settings, standing, probe_->read())),
         cache_(space::open_blob_folder(home / "cache", space::Syncing::off)),
         logbook_(worker::open_logbook(home)),
-        runner_(jobs::make_process_runner(loop_, built_in_kernels(), scratch_.path())) {}
+        runner_(jobs::make_process_runner(loop_, built_in_kernels(), scratch_.path(),
+                                          settings.cpu_share)) {
+    const auto calibrator = jobs::make_process_runner(loop_, built_in_kernels(), scratch_.path());
+    const std::string machine =
+        fmt::format("{} x {}", probe_->read().cores, profile_.abilities.arch);
+    profile_.speed = worker::overall_speed(worker::calibrate(home, machine, loop_, *calibrator)) *
+                     settings.cpu_share;
+  }
 
   wire::AsioLoop& loop() { return loop_; }
+  [[nodiscard]] std::int64_t slots() const { return profile_.abilities.slots; }
 
-  void run(client::Grid::Options grid, client::Blobs::Local local, const Device::Profile& profile,
-           const std::function<void(const std::string& name)>& ready) {
+  void run(client::Grid::Options grid, client::Blobs::Local local, const Events& events) {
     std::optional<wire::Error> refusal;
     std::optional<Device> device;
+    const auto refused = [&](const wire::Error& error) {
+      refusal = error;
+      loop_.stop();
+    };
+    const auto obeyed = [&](bool paused) {
+      const std::string mark = home_ / kObeyedFile;
+      paused ? static_cast<void>(wire::attempt([&] { return wire::File::create(mark); }))
+             : wire::remove_tree(mark);
+    };
     device.emplace(loop_,
-                   Device::Parts{std::move(grid), *cache_, std::move(local), *runner_, *logbook_},
-                   profile,
-                   Device::Events{.ready = [&] { ready(device->grid().name()); },
-                                  .refused =
-                                      [&](const wire::Error& error) {
-                                        refusal = error;
-                                        loop_.stop();
-                                      }});
+                   Device::Parts{std::move(grid), *cache_, std::move(local), *runner_, *logbook_,
+                                 probe_.get()},
+                   profile_, Device::Events{[&] { events.ready(*device); }, refused, obeyed});
     const auto signals =
         loop_.on_signals({SIGTERM, SIGINT}, [&] { device->stop([&] { loop_.stop(); }); });
-    const auto settle = wire::on_drop([&] { loop_.finish_offloaded(); });
+    const auto settle = wire::on_drop([&] {
+      loop_.finish_offloaded();
+      if (events.leaving) events.leaving();
+    });
+    trim();
     loop_.run();
     logbook_->write({});
     if (refusal) throw wire::Error(*refusal);
   }
 
  private:
+  void trim() {
+    jobs::give_back_memory();
+    trimmer_.start(kTrimInterval, [this] { trim(); });
+  }
+
+  const client::Home& home_;
   wire::File lock_;
   wire::TempFolder scratch_;
+  std::unique_ptr<roles::Probe> probe_;
+  Device::Profile profile_;
   std::unique_ptr<space::BlobStore> cache_;
   std::unique_ptr<worker::Logbook> logbook_;
   wire::AsioLoop loop_;
+  wire::Timer trimmer_{loop_};
   std::unique_ptr<jobs::Runner> runner_;
 };
 
-}  // namespace
+/// What the root and further servers have besides.
+struct ServerParts {
+  ServerParts(const client::Home& home, wire::AsioLoop& loop, wire::Address& address)
+      : keys(home.keys()),
+        within(loop),
+        listener(wire::zmq_listener(loop, keys, address)),
+        store(space::open_sqlite_store(home / "space.db")),
+        blobs(space::open_blob_folder(home / client::kServerBlobsFolder, space::Syncing::on)) {}
 
-void serve(const client::Home& home, const Settings& settings, wire::Address address,
-           const std::function<void(const Serving&)>& ready) {
-  const Device::Profile profile = profile_of(settings, true);
-  const wire::KeyPair keys = home.keys();
-  if (const auto pairing = home.pairing(); pairing && pairing->root_key != keys.key.hex()) {
-    throw wire::BadInput(fmt::format(
-        "{} belongs to another root's grid; use `skep work`, or set SKEP_HOME for a new grid",
-        home.path()));
+  void open_doors(space::Server& server) {
+    server.listen(within.listen(kOwnRoles));
+    server.listen(std::move(listener));
   }
-  Daemon daemon(home);
-  wire::MemoryNetwork within(daemon.loop());
-  std::unique_ptr<wire::Listener> listener = wire::zmq_listener(daemon.loop(), keys, address);
-  const std::unique_ptr<space::Store> store = space::open_sqlite_store(home / "space.db");
-  const std::shared_ptr<space::BlobStore> blobs =
-      space::open_blob_folder(home / client::kServerBlobsFolder, space::Syncing::on);
 
-  Root root(daemon.loop(), {keys.key, store.get(), blobs.get()});
+  /// A server's own roles reach it within the process.
+  client::Grid::DialerFor shortcut(client::Grid::DialerFor outside) {
+    return [this, outside = std::move(outside)](const wire::PublicKey& server) -> wire::Dialer {
+      if (server != keys.key) return outside(server);
+      return [inside = within.dialer(keys.key)](const std::string& /*address*/,
+                                                wire::Link::Events events) {
+        return inside(kOwnRoles, std::move(events));
+      };
+    };
+  }
+
+  [[nodiscard]] client::Blobs::Local local() const { return {keys.key.server_id(), blobs}; }
+
+  wire::KeyPair keys;
+  wire::MemoryNetwork within;
+  std::unique_ptr<wire::Listener> listener;
+  std::unique_ptr<space::Store> store;
+  std::shared_ptr<space::BlobStore> blobs;
+};
+
+void serve_as_root(const client::Home& home, const Settings& settings, wire::Address address,
+                   const std::function<void(const Serving&)>& ready) {
+  Daemon daemon(home, settings, Standing::root);
+  ServerParts parts(home, daemon.loop(), address);
+  const wire::PublicKey& key = parts.keys.key;
+  Root root(daemon.loop(), {key, parts.store.get(), parts.blobs.get()});
   const std::vector<std::string> addresses = public_addresses(address);
   root.open(settings.name, client::default_device_name(), addresses);
-  home.save({.root_key = keys.key.hex(), .addresses = {own_address(address)}});
-  root.server().listen(within.listen(kOwnRoles));
-  root.server().listen(std::move(listener));
+  home.save({.root_key = key.hex(), .addresses = {own_address(address)}});
+  parts.open_doors(root.server());
 
   Serving serving{address};
   if (root.alone()) {
     serving.first_invitation = [&] {
-      const auto invitation = client::Invitation::make(keys.key, addresses);
-      root.server().apply({.changes = {invitation.put(client::kInvitationLifetime)}});
+      const auto invitation = client::Invitation::make(key, addresses);
+      root.server().apply({.changes = {invitation.put(client::kInvitationLifetime, {})}});
       return invitation.code();
     };
   }
-  daemon.run(
-      {.dialer_for = [&](const wire::PublicKey& /*server*/) { return within.dialer(keys.key); },
-       .root_key = keys.key,
-       .root_addresses = {kOwnRoles}},
-      {keys.key.server_id(), blobs}, profile, [&](const std::string& name) {
-        serving.name = name;
-        ready(serving);
-      });
+  client::Grid::Options grid = client::grid_options(daemon.loop(), home);
+  grid.dialer_for = parts.shortcut(grid.dialer_for);
+  daemon.run(std::move(grid), parts.local(), {[&](Device& device) {
+               serving.name = device.grid().name();
+               ready(serving);
+             }});
+}
+
+void serve_as_branch(const client::Home& home, const Settings& settings, wire::Address address,
+                     const std::function<void(const Serving&)>& ready) {
+  Daemon daemon(home, settings, Standing::further_server);
+  ServerParts parts(home, daemon.loop(), address);
+  Branch branch(daemon.loop(), parts.keys.key, parts.store.get(), parts.blobs.get());
+  parts.open_doors(branch.server());
+
+  client::Grid::Options grid = client::grid_options(daemon.loop(), home);
+  grid.dialer_for = parts.shortcut(grid.dialer_for);
+  const auto enrol = [&](Device& device) {
+    branch.enrol(device.grid(), public_addresses(address), [&] {
+      ready({address, device.grid().name()});
+    });
+  };
+  daemon.run(std::move(grid), parts.local(), {enrol, [&] { branch.leave(); }});
+}
+
+}  // namespace
+
+void serve(const client::Home& home, const Settings& settings, const wire::Address& address,
+           const std::function<void(const Serving&)>& ready) {
+  (home.pairing() && !home.is_root() ? serve_as_branch : serve_as_root)(home, settings, address,
+                                                                        ready);
 }
 
 void work(const client::Home& home, const Settings& settings,
           const std::function<void(const std::string& name, std::int64_t slots)>& ready) {
-  const Device::Profile profile = profile_of(settings, false);
-  Daemon daemon(home);
-  client::Grid::Options grid = client::grid_options(daemon.loop(), home);
-  if (grid.root_key == home.keys().key) {
+  if (home.is_root()) {
     throw wire::BadInput(fmt::format(
         "{} is the root's home, and `skep serve` works too; a worker needs its own SKEP_HOME",
         home.path()));
   }
-  daemon.run(std::move(grid), {}, profile,
-             [&](const std::string& name) { ready(name, profile.abilities.slots); });
+  Daemon daemon(home, settings, Standing::worker);
+  daemon.run(client::grid_options(daemon.loop(), home), {},
+             {[&](Device& device) { ready(device.grid().name(), daemon.slots()); }});
 }
 
 }  // namespace skep::node

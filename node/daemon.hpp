@@ -8,6 +8,13 @@
 
 namespace skep::node {
 
+/// A running device holds this lock in its home.
+inline constexpr std::string_view kDeviceLock = "device";
+/// A running device keeps this file in its home while it is obeying the owner's pause.
+inline constexpr std::string_view kObeyedFile = "paused.obeyed";
+
+inline bool is_running(const client::Home& home) { return !home.try_lock(kDeviceLock); }
+
 struct Serving {
   wire::Address address;
   std::string name;
@@ -15,7 +22,8 @@ struct Serving {
   std::function<std::string()> first_invitation;
 };
 
-void serve(const client::Home& home, const Settings& settings, wire::Address address,
+/// A home that is paired with another root serves as a further server.
+void serve(const client::Home& home, const Settings& settings, const wire::Address& address,
            const std::function<void(const Serving&)>& ready);
 
 /// The home must be paired. `ready` is given the device's name and slots.

@@ -8,74 +8,207 @@ namespace {
 using namespace std::chrono_literals;
 using client::Role;
 
-constexpr wire::Duration kAnnounceInterval = 3s;
-/// A device is listed as online for this long after its last word.
-constexpr wire::Duration kPresenceLifetime = 10s;
-constexpr wire::Duration kLongestStop = 4s;
+constexpr wire::Duration kProbeInterval = 1s;
+constexpr wire::Duration kLongestStop = 8s;
+/// Less than this between the two clocks is not a sleep.
+constexpr wire::Duration kShortestSleep = 2s;
+
+roles::Rules fixed_rules(const Device::Profile& profile) {
+  roles::Rules rules{.slots = profile.abilities.slots, .yields = false};
+  for (const Role role : {Role::executer, Role::composer, Role::space}) {
+    rules.pinned[std::string(wire::name_of(role))] = std::ranges::count(profile.roles, role) > 0;
+  }
+  return rules;
+}
 
 }  // namespace
 
 Device::Device(wire::Loop& loop, Parts parts, Profile profile, Events events)
     : runner_(parts.runner),
       logbook_(parts.logbook),
+      probe_(parts.probe),
       profile_(std::move(profile)),
       events_(std::move(events)),
       grid_(loop, with_events(std::move(parts.grid))),
       blobs_(grid_, parts.cache, profile_.cache, parts.local),
+      beacon_(
+          grid_,
+          {.describe = [this] { return describe(); },
+           .heard =
+               [this] {
+                 if (events_.ready) std::exchange(events_.ready, nullptr)();
+                 if (choice_.weak) find_out_if_alone();
+               },
+           .cloned =
+               [this] {
+                 const wire::Error error(
+                     wire::Code::refused,
+                     fmt::format(
+                         "another device is already running as {}, so this home must be a copy of "
+                         "its home; run `skep leave --copy` here, then pair with a new code",
+                         grid_.name()));
+                 stop([this, error] { events_.refused ? events_.refused(error) : void(); });
+               }}),
+      chooser_(profile_.rules ? *profile_.rules : fixed_rules(profile_)),
       policy_(worker::make_plain_policy()),
-      timer_(loop) {}
+      timer_(loop) {
+  if (!profile_.rules) profile_.rules = fixed_rules(profile_);
+  if (probe_ != nullptr) look();
+}
 
 client::Grid::Options Device::with_events(client::Grid::Options options) {
   options.events = {.link = [this](std::string_view why) { on_link(why); },
                     .ended = events_.refused};
+  options.on_other_link = [](const std::string& server, std::string_view why) {
+    wire::log_info(why.empty()
+                       ? fmt::format("connected to the server {}", server)
+                       : fmt::format("cannot reach the server {} ({}); trying again", server, why));
+  };
   return options;
 }
 
 void Device::on_link(std::string_view why) {
   if (!why.empty()) {
-    return wire::log_info(fmt::format("cannot reach the root at {} ({}); trying again",
-                                      grid_.root().addresses().front(), why));
+    return wire::log_info(fmt::format("cannot reach the root ({}); trying again", why));
   }
   if (stopping_) return;
-  announce();
-  if (std::exchange(started_, true)) return wire::log_info("connected again");
-  take_up_roles();
+  if (!std::exchange(started_, true)) return start();
+  wire::log_info("connected again");
+  if (acting_) beacon_.announce();
 }
 
-void Device::take_up_roles() {
-  const auto has = [&](Role role) { return std::ranges::count(profile_.roles, role) > 0; };
-  if (has(Role::executer)) {
-    executer_ = std::make_unique<worker::Executer>(
-        worker::Attempt::Services{grid_, blobs_, runner_}, *policy_, logbook_,
-        worker::Executer::Settings{profile_.abilities, profile_.lease});
-    executer_->serve(grid_.root_id());
+void Device::start() {
+  // It asks first, so that a device that is barred never takes a task.
+  reputation_watch_ = grid_.root().ask(
+      client::read_key(client::kReputationsSpace, grid_.name()),
+      [this](wire::Expected<wire::Page> page) {
+        if (!page || stopping_) return;
+        for (const auto& known : client::bodies_of<client::Reputation>(page->entries))
+          reputation_ = known;
+        const auto pinned = profile_.rules->pinned.find("executer");
+        if (pinned == profile_.rules->pinned.end() || pinned->second) {
+          executer_ = std::make_unique<worker::Executer>(
+              worker::Attempt::Services{grid_, blobs_, runner_}, *policy_, logbook_,
+              worker::Executer::Settings{profile_.abilities, profile_.lease, profile_.memory_cap});
+        }
+        acting_ = true;
+        review();
+        beacon_.announce();
+        if (!guest()) grid_.watch_directory([this] { serve_all(); });
+        watch_reputation(page->cursor);
+      });
+}
+
+void Device::watch_reputation(wire::TupleId seen) {
+  wire::Read read = client::read_key(client::kReputationsSpace, grid_.name());
+  read.after = seen;
+  // No event tells of a tuple's expiry, so a blemished record is read afresh from time to time.
+  read.timeout = reputation_.clean() ? wire::Timeout()
+                                     : wire::Timeout(seen == wire::TupleId::none ? 0min : 10min);
+  reputation_watch_ = grid_.root().ask(read, [this, seen](wire::Expected<wire::Page> page) {
+    if (!page) return;
+    const auto found = client::bodies_of<client::Reputation>(page->entries);
+    if (found.empty() && seen != wire::TupleId::none) return watch_reputation(wire::TupleId::none);
+    reputation_ = found.empty() ? client::Reputation() : found.front();
+    review();
+    watch_reputation(page->cursor);
+  });
+}
+
+void Device::serve_all() {
+  for (const wire::ServerId server : grid_.servers()) {
+    if (executer_) executer_->serve(server);
+    if (composer_) composer_->serve(server);
   }
-  if (has(Role::composer)) {
+}
+
+void Device::look() {
+  const roles::Reading before = std::exchange(reading_, probe_->read());
+  reading_.speed = profile_.speed;
+  if (started_ && reading_.slept - before.slept >= kShortestSleep) {
+    // The old connections are probably dead, and would take seconds to show it.
+    wire::log_info(fmt::format("woke after {}; connecting again",
+                               wire::format_duration(reading_.slept - before.slept)));
+    grid_.reconnect();
+  }
+  review();
+  if (events_.obeyed && (reading_.paused != before.paused || !started_))
+    events_.obeyed(reading_.paused);
+  timer_.start(kProbeInterval, [this] { look(); });
+}
+
+void Device::review() {
+  if (!acting_ || stopping_) return;
+  const std::string barred =
+      reputation_.barred(guest())
+          ? "it returned wrong results, so it gets no work for a day, or until it is revoked "
+            "and paired anew"
+          : "";
+  roles::Choice choice = chooser_.choose(reading_, {alone_, barred}, grid_.loop().now());
+  if (guest())
+    std::erase_if(choice.roles, [](const std::string& role) { return role != "executer"; });
+  adopt(choice);
+  const roles::Choice before = std::exchange(choice_, std::move(choice));
+  if (before.paused != choice_.paused)
+    wire::log_info(choice_.paused.empty() ? "working again" : "not working: " + choice_.paused);
+  if (!before.scores.empty() && (before.roles != choice_.roles || before.paused != choice_.paused))
+    beacon_.announce();
+}
+
+void Device::adopt(const roles::Choice& choice) {
+  if (!choice.roles.contains("composer")) {
+    composer_.reset();
+  } else if (!composer_) {
+    // A composer by score alone steps in only for jobs that no steadier one takes.
+    const bool standby = !profile_.rules->pinned.contains("composer");
     composer_ = std::make_unique<composer::Composer>(
-        grid_, blobs_, runner_, composer::Composer::Settings{profile_.lease, profile_.checks});
-    composer_->serve(grid_.root_id());
+        grid_, blobs_, runner_,
+        composer::Composer::Settings{profile_.lease, profile_.checks, standby});
   }
+  if (executer_) {
+    executer_->allow(choice.slots, reputation_.trust(guest()));
+    if (choice.slots == 0 && !choice.finishes) executer_->hand_back();
+  }
+  serve_all();
 }
 
-void Device::announce() {
-  const client::Presence presence{.name = grid_.name(),
-                                  .release = std::string(wire::release()),
-                                  .roles = profile_.roles,
-                                  .abilities = profile_.abilities,
-                                  .server = blobs_.local_server(),
-                                  .busy = executer_ ? executer_->busy() : 0};
-  if (!started_)
-    grid_.root().commit(
-        {.changes = {client::put_keyed(client::kProfilesSpace, presence.name, presence)}});
-  wire::Put put = client::put_keyed(client::kPresenceSpace, presence.name, presence);
-  put.ttl = kPresenceLifetime;
-  put.fleeting = true;
-  announcement_ = grid_.root().ask(wire::Batch{.changes = {std::move(put)}},
-                                   [this](const wire::Expected<wire::Applied>& applied) {
-                                     if (applied && events_.ready)
-                                       std::exchange(events_.ready, nullptr)();
-                                   });
-  timer_.start(kAnnounceInterval, [this] { announce(); });
+void Device::find_out_if_alone() {
+  if (guest()) return;
+  census_ = client::list_all(
+      grid_.root(), client::read_now(client::kPresenceSpace),
+      [this](wire::Expected<client::Entries> online) {
+        if (!online) return;
+        // Among devices that are all weak, each counts as alone, so all of them work.
+        alone_ = std::ranges::none_of(
+            client::bodies_of<client::Presence>(*online), [&](const client::Presence& other) {
+              return other.has(Role::executer) && !other.weak && !other.guest;
+            });
+      });
+}
+
+client::Presence Device::describe() {
+  client::Presence presence{.name = grid_.name(),
+                            .release = std::string(wire::release()),
+                            .roles = {Role::client},
+                            .abilities = profile_.abilities,
+                            .server = blobs_.local_server(),
+                            .busy = executer_ ? executer_->busy() : 0,
+                            .guest = guest(),
+                            .weak = choice_.weak};
+  for (const Role role : {Role::executer, Role::composer, Role::space}) {
+    if (choice_.roles.contains(std::string(wire::name_of(role)))) presence.roles.push_back(role);
+  }
+  presence.hosts_work = profile_.hosts_work && presence.has(Role::space);
+  presence.hosts_results = profile_.hosts_results && presence.has(Role::space);
+  presence.condition = {
+      .scores = choice_.scores,
+      .paused = choice_.paused,
+      .load = std::clamp(reading_.owner_cores / static_cast<double>(reading_.cores), 0.0, 1.0),
+      .charge = reading_.battery ? reading_.battery->charge : std::nullopt,
+      .on_battery = reading_.battery && reading_.battery->discharging,
+      .temperature = reading_.temperature,
+      .trust = reputation_.trust(guest())};
+  return presence;
 }
 
 void Device::stop(std::function<void()> done) {
@@ -87,10 +220,7 @@ void Device::stop(std::function<void()> done) {
   });
   timer_.start(grid_.root().connected() ? kLongestStop : wire::Duration::zero(), finish);
   composer_.reset();
-  // Replies come in order, so once this is answered, all that was handed back is safe.
-  const auto sign_off = lifetime_.bind([this, finish] {
-    grid_.root().commit({.changes = {wire::Remove{client::kPresenceSpace, grid_.name()}}}, finish);
-  });
+  const auto sign_off = lifetime_.bind([this, finish] { beacon_.sign_off(finish); });
   executer_ ? executer_->stop(sign_off) : std::function<void()>(sign_off)();
 }
 

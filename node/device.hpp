@@ -1,6 +1,8 @@
 #pragma once
 
 #include "composer/composer.hpp"
+#include "node/beacon.hpp"
+#include "roles/chooser.hpp"
 #include "worker/executer.hpp"
 
 namespace skep::node {
@@ -15,27 +17,40 @@ class Device {
     client::Blobs::Local local;
     jobs::Runner& runner;
     worker::Logbook& logbook;
+    /// Read every second. Without one, nothing about the device ever changes.
+    roles::Probe* probe = nullptr;
   };
 
   struct Profile {
+    /// The roles that it has whatever its score, unless `rules` is given.
     std::vector<client::Role> roles;
     client::Abilities abilities;
     client::BlobCache::Limits cache;
     wire::Duration lease = std::chrono::seconds(10);
     bool checks = true;
+    std::optional<roles::Rules> rules;
+    /// From calibration.
+    double speed = 1;
+    /// A task that needs more memory than this is left to other devices.
+    std::optional<std::int64_t> memory_cap;
+    /// What new jobs may put here, while it has the role of a space.
+    bool hosts_work = false;
+    bool hosts_results = false;
   };
 
   struct Events {
     /// The grid knows that this device is there. It is called once.
     std::function<void()> ready;
-    /// The grid has turned it away for good.
+    /// It cannot go on: the grid has turned it away, or its home is a copy of a running one's.
     std::function<void(const wire::Error&)> refused;
+    /// The owner's pause, or its end, has taken effect.
+    std::function<void(bool paused)> obeyed;
   };
 
   Device(wire::Loop& loop, Parts parts, Profile profile, Events events = {});
 
-  /// Hands its tasks and jobs back and signs off. `done` comes within a few seconds, whether or
-  /// not the grid can be reached.
+  /// Saves and hands back its tasks and jobs, and signs off. `done` comes within some seconds,
+  /// whether or not the grid can be reached.
   void stop(std::function<void()> done);
 
   client::Grid& grid() { return grid_; }
@@ -44,23 +59,44 @@ class Device {
  private:
   client::Grid::Options with_events(client::Grid::Options options);
   void on_link(std::string_view why);
-  void take_up_roles();
-  void announce();
+  void start();
+  void watch_reputation(wire::TupleId seen);
+  void serve_all();
+
+  /// Reads the probe, and acts on it.
+  void look();
+  void review();
+  void adopt(const roles::Choice& choice);
+  void find_out_if_alone();
+  [[nodiscard]] client::Presence describe();
+  [[nodiscard]] bool guest() { return grid_.root().welcome().guest; }
 
   jobs::Runner& runner_;
   worker::Logbook& logbook_;
+  roles::Probe* probe_;
   Profile profile_;
   Events events_;
   client::Grid grid_;
   client::Blobs blobs_;
+  Beacon beacon_;
+
+  roles::Chooser chooser_;
+  roles::Reading reading_;
+  roles::Choice choice_;
+  client::Reputation reputation_;
+  bool alone_ = true;
+
   std::unique_ptr<worker::Policy> policy_;
   std::unique_ptr<worker::Executer> executer_;
   std::unique_ptr<composer::Composer> composer_;
 
   bool started_ = false;
+  /// It knows its reputation, and has taken up its roles.
+  bool acting_ = false;
   bool stopping_ = false;
   std::function<void()> stopped_;
-  client::Handle announcement_;
+  client::Handle reputation_watch_;
+  client::Handle census_;
   wire::Timer timer_;
   wire::Lifetime lifetime_;
 };

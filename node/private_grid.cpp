@@ -18,7 +18,11 @@ class PrivateGrid {
     root_.open(settings.name, client::default_device_name(), {});
     root_.server().listen(network_.listen("private"));
 
-    Device::Profile profile = profile_of(settings, true);
+    // Whoever starts a private grid wants the work done now, so no rule of politeness applies.
+    Device::Profile profile =
+        profile_of(settings, Standing::root, roles::make_probe(folder)->read());
+    profile.rules.reset();
+    profile.roles = {client::Role::executer, client::Role::composer, client::Role::space};
     profile.checks = false;
     const client::Grid::Options links{
         .dialer_for = [this](const wire::PublicKey& /*server*/) { return network_.dialer(key_); },
@@ -58,7 +62,6 @@ class PrivateGrid {
 client::Client start_private_grid(const std::string& folder) {
   Settings settings = load_settings(client::Home());
   settings.allow_commands = true;
-  settings.roles.reset();
   if (settings.slots == 0) settings.slots.reset();
   const auto grid = std::make_shared<PrivateGrid>(folder, settings);
   return client::Client({grid, &grid->connection()});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/job_tuples.hpp"
+#include "client/reputation.hpp"
 
 namespace skep::node {
 
@@ -20,7 +21,8 @@ void Root::open(const std::string& name, const std::string& fallback,
   wire::Batch batch;
   for (const std::string& space :
        {client::kMembersSpace, client::kServersSpace, client::kPresenceSpace,
-        client::kProfilesSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace}) {
+        client::kProfilesSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,
+        client::kGuestPatchesSpace, client::kReputationsSpace}) {
     batch.changes.emplace_back(wire::MakeSpace{space});
   }
   batch.changes.emplace_back(client::put_keyed(client::kMembersSpace, key, member));

@@ -4,6 +4,8 @@
 
 #include "client/client.hpp"
 #include "client/grid.hpp"
+#include "node/guest_rules.hpp"
+#include "node/members.hpp"
 
 namespace skep::node {
 namespace {
@@ -11,17 +13,10 @@ namespace {
 /// A used invitation is remembered this long, to tell whoever tries it again why it fails.
 constexpr wire::Duration kUsedInvitationLifetime = std::chrono::days(30);
 
-template <class Body>
-std::optional<Body> find_in_members(space::Table& table, const std::string& key) {
-  space::Space* members = table.find_space(client::kMembersSpace);
-  const space::Stored* tuple = members != nullptr ? space::Table::find(*members, key) : nullptr;
-  return tuple != nullptr ? client::body_of<Body>(tuple->tuple) : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<client::Member> find_member(space::Table& table, const std::string& key) {
-  return find_in_members<client::Member>(table, key);
+  return find_body<client::Member>(table, client::kMembersSpace, key);
 }
 
 bool name_taken(space::Table& table, const std::string& name) {
@@ -40,14 +35,20 @@ bool name_taken(space::Table& table, const std::string& name) {
 space::Pass RootGate::pass(space::Table& table, const wire::PublicKey& key) {
   using wire::Admission;
   if (const auto member = find_member(table, key.hex())) {
-    if (!member->revoked) return {Admission::admitted, member->name};
+    if (!member->revoked)
+      return {.admission = Admission::admitted, .text = member->name, .guest = member->guest};
     return {Admission::spent, client::explain_device_refusal(Admission::spent)};
   }
-  if (const auto invited = find_in_members<client::Invited>(table, key.hex())) {
+  if (const auto invited = find_body<client::Invited>(table, client::kMembersSpace, key.hex())) {
     if (invited->used_by.empty()) return {Admission::admitted, "(invited)", true};
     return {Admission::spent, client::explain_invitation_refusal(Admission::spent)};
   }
-  return {Admission::unknown, client::explain_invitation_refusal(Admission::unknown)};
+  return {Admission::unknown, client::explain_device_refusal(Admission::unknown)};
+}
+
+void RootGate::permit(const space::Pass& guest, const wire::RequestBody& request,
+                      space::Engine& engine, const space::BlobService& blobs) {
+  permit_guest(guest.text, request, engine, blobs);
 }
 
 wire::Paired RootGate::pair(space::Engine& engine, const wire::PublicKey& invitation,
@@ -58,7 +59,9 @@ wire::Paired RootGate::pair(space::Engine& engine, const wire::PublicKey& invita
   if (space::Table::find(members, key) != nullptr) {
     throw wire::Error(wire::Code::refused, "this device's key has been paired before");
   }
-  client::Member member{.name = request.name};
+  auto invited =
+      find_body<client::Invited>(engine.table(), client::kMembersSpace, invitation.hex()).value();
+  client::Member member{.name = request.name, .guest = invited.guest, .inviter = invited.inviter};
   for (int number = 2; name_taken(engine.table(), member.name); ++number) {
     if (!request.adapt_name) {
       throw wire::BadInput(fmt::format(
@@ -67,10 +70,12 @@ wire::Paired RootGate::pair(space::Engine& engine, const wire::PublicKey& invita
     }
     member.name = fmt::format("{}-{}", request.name, number);
   }
-  wire::Put used = client::put_keyed(client::kMembersSpace, invitation.hex(), client::Invited{key});
+  invited.used_by = key;
+  wire::Put membership = client::put_keyed(client::kMembersSpace, key, member);
+  membership.ttl = invited.term;
+  wire::Put used = client::put_keyed(client::kMembersSpace, invitation.hex(), invited);
   used.ttl = kUsedInvitationLifetime;
-  engine.apply(
-      {.changes = {client::put_keyed(client::kMembersSpace, key, member), std::move(used)}});
+  engine.apply({.changes = {std::move(membership), std::move(used)}});
   wire::log_info(fmt::format("paired with {}", member.name));
   return {member.name};
 }

@@ -12,6 +12,8 @@ class RootGate final : public space::Gate {
   space::Pass pass(space::Table& table, const wire::PublicKey& key) override;
   wire::Paired pair(space::Engine& engine, const wire::PublicKey& invitation,
                     const wire::Pair& request) override;
+  void permit(const space::Pass& guest, const wire::RequestBody& request, space::Engine& engine,
+              const space::BlobService& blobs) override;
 };
 
 /// `key` is in hexadecimal.

@@ -6,7 +6,7 @@
 
 #include "client/client.hpp"
 #include "jobs/process_linux.hpp"
-#include "roles/machine.hpp"
+#include "worker/calibration.hpp"
 
 namespace skep::node {
 namespace {
@@ -16,6 +16,7 @@ using client::Role;
 constexpr std::int64_t kDefaultCacheBytes = std::int64_t{4} << 30;
 /// Half of what a 32-bit process can address at best.
 constexpr std::int64_t kMostMemoryOn32Bits = 1 << 30;
+constexpr std::int64_t kLeastMemoryPerSlot = 32 << 20;
 
 std::vector<Role> parse_roles(const std::string& text) {
   std::vector<Role> roles;
@@ -43,6 +44,23 @@ std::int64_t parse_at_least(const std::string& text, std::int64_t least) {
   return bytes;
 }
 
+std::map<std::string, bool> pinned_roles(const Settings& settings, Standing standing) {
+  std::map<std::string, bool> pinned;
+  if (settings.roles) {
+    for (const Role role : {Role::executer, Role::composer, Role::space}) {
+      pinned[std::string(wire::name_of(role))] = std::ranges::count(*settings.roles, role) > 0;
+    }
+  }
+  if (standing == Standing::worker && (!settings.hosts.empty() || pinned["space"])) {
+    throw wire::BadInput("only `skep serve` can hold a space");
+  }
+  if (standing == Standing::root || !settings.hosts.empty()) pinned["space"] = true;
+  // The root composes even while it is paused, or every job would wait for it.
+  if (standing == Standing::root || settings.slots == 0) pinned.try_emplace("composer", true);
+  if (settings.slots == 0) pinned["executer"] = false;
+  return pinned;
+}
+
 constexpr auto kSettings = std::to_array<Setting>({
     {"name", "NAME", "This device's name in the grid, set when it pairs (default: the host's name)",
      [](Settings& s, const std::string& text) {
@@ -59,6 +77,31 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Settings& s, const std::string& text) { s.memory = parse_at_least(text, 32 << 20); }},
     {"disk", "SIZE", "The most that the cache of inputs may hold (default: 4G between tasks)",
      [](Settings& s, const std::string& text) { s.disk = parse_at_least(text, 1 << 20); }},
+    {"cpu", "PERCENT", "Each slot's share of a core (default: 100)",
+     [](Settings& s, const std::string& text) {
+       s.cpu_share =
+           wire::parse_positive(text.ends_with('%') ? text.substr(0, text.size() - 1) : text) / 100;
+       if (s.cpu_share < 0.01 || s.cpu_share > 1) throw wire::BadInput("it is from 1 to 100");
+     }},
+    {"on-battery", "", "Work while unplugged too, until the charge is down to 20%",
+     [](Settings& s, const std::string& text) { s.rules.on_battery = parse_switch(text); }},
+    {"max-temp", "C", "Take no new tasks at this temperature, until it has cooled (default: 90)",
+     [](Settings& s, const std::string& text) {
+       s.rules.max_temperature = wire::parse_positive(text);
+       if (s.rules.max_temperature < 30 || s.rules.max_temperature > 150)
+         throw wire::BadInput("it is from 30 to 150");
+     }},
+    {"hours", "FROM-TO", "Work only between these local times, such as 22:00-07:00",
+     [](Settings& s, const std::string& text) { s.rules.hours = roles::Hours::parse(text); }},
+    {"weights", "ROLE:NAME=W,...",
+     "The weights of one role's score, which sum to 1; see `skep devices --explain`",
+     [](Settings& s, const std::string& text) { roles::set_weights(s.rules.weights, text); }, true},
+    {"hosts", "work|results",
+     "On a server: hold new jobs' tasks, or their results (default: tasks, if its score allows)",
+     [](Settings& s, const std::string& text) {
+       if (text != "work" && text != "results") throw wire::BadInput("it is work or results");
+       s.hosts = text;
+     }},
     {"lease", "DURATION", "How soon others take over its work if it vanishes (default: 10s)",
      [](Settings& s, const std::string& text) {
        s.lease = wire::parse_duration(text);
@@ -72,40 +115,39 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 std::span<const Setting> all_settings() { return kSettings; }
 
-Device::Profile profile_of(const Settings& settings, bool is_server) {
-  const roles::Machine machine = roles::probe_machine();
-  Device::Profile profile{.lease = settings.lease};
+Device::Profile profile_of(const Settings& settings, Standing standing,
+                           const roles::Reading& machine) {
+  Device::Profile profile{.lease = settings.lease, .memory_cap = settings.memory};
   client::Abilities& abilities = profile.abilities;
-  abilities = {.slots = settings.slots.value_or(machine.cores),
-               .memory = settings.memory.value_or(machine.memory / 2),
-               .arch = machine.arch};
+  abilities = {.memory = settings.memory.value_or(machine.memory / 2), .arch = machine.arch};
+  abilities.slots = settings.slots.value_or(
+      std::clamp<std::int64_t>(abilities.memory / kLeastMemoryPerSlot, 1, machine.cores));
   if constexpr (sizeof(void*) < 8) {
     abilities.memory = std::min(abilities.memory, abilities.slots * kMostMemoryOn32Bits);
   }
   for (const auto& [kind, program] : built_in_kernels()) {
-    if (kind != client::kCommandKind || settings.allow_commands) abilities.kinds[kind] = 1;
+    if (kind != worker::kCalibrationKind &&
+        (kind != client::kCommandKind || settings.allow_commands)) {
+      abilities.kinds[kind] = 1;
+    }
   }
   profile.cache.keep = settings.disk.value_or(kDefaultCacheBytes);
   if (settings.disk) profile.cache.most = *settings.disk;
 
-  const auto wanted = [&](Role role, bool by_default) {
-    return settings.roles ? std::ranges::count(*settings.roles, role) > 0 : by_default;
-  };
-  if (!is_server && wanted(Role::space, false)) {
-    throw wire::BadInput("--roles: only `skep serve` can hold a space");
-  }
-  profile.roles = {Role::client};
-  if (wanted(Role::executer, true) && abilities.slots > 0) profile.roles.push_back(Role::executer);
-  if (wanted(Role::composer, is_server || abilities.slots == 0))
-    profile.roles.push_back(Role::composer);
-  if (is_server) profile.roles.push_back(Role::space);
+  roles::Rules& rules = profile.rules.emplace(settings.rules);
+  rules.slots = abilities.slots;
+  rules.yields = !settings.slots;
+  rules.pinned = pinned_roles(settings, standing);
+  profile.hosts_results = settings.hosts == "results";
+  profile.hosts_work = standing != Standing::worker && !profile.hosts_results;
   return profile;
 }
 
 jobs::KernelPrograms built_in_kernels() {
   const std::filesystem::path self = jobs::own_program();
   const std::vector<std::string> numerical{self.parent_path() / "skep-kernel"};
-  return {{"factor", numerical},
+  return {{worker::kCalibrationKind, numerical},
+          {"factor", numerical},
           {"fft", numerical},
           {"matmul", numerical},
           {client::kCommandKind, {self, std::string(kCommandKernelWord)}}};

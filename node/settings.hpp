@@ -16,6 +16,11 @@ struct Settings {
   std::optional<std::int64_t> memory;
   std::optional<std::int64_t> disk;
   wire::Duration lease = std::chrono::seconds(10);
+  double cpu_share = 1;
+  /// "work", "results", or empty to go by the score.
+  std::string hosts;
+  /// Of these, only the weights and the limits on battery, heat and hours are set here.
+  roles::Rules rules;
 };
 
 /// One setting, as both the flag `--NAME` and the key `NAME` in config.toml.
@@ -26,6 +31,7 @@ struct Setting {
   std::string_view help;
   /// Throws `wire::BadInput`.
   void (*set)(Settings&, const std::string&);
+  bool repeats = false;
 };
 
 std::span<const Setting> all_settings();
@@ -33,8 +39,12 @@ std::span<const Setting> all_settings();
 /// The home's config.toml, if it has one. Throws `wire::BadInput`, naming the line.
 Settings load_settings(const client::Home& home);
 
-/// Fills in what the owner left open.
-Device::Profile profile_of(const Settings& settings, bool is_server);
+enum class Standing { worker, further_server, root };
+
+/// Fills in what the owner left open. Throws `wire::BadInput` if the settings do not suit the
+/// standing.
+Device::Profile profile_of(const Settings& settings, Standing standing,
+                           const roles::Reading& machine);
 
 /// The programs that run each of the built-in kinds, which lie beside this one.
 jobs::KernelPrograms built_in_kernels();

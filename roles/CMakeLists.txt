@@ -1,3 +1,3 @@
 skep_library(roles
-  SOURCES probe_linux.cpp
+  SOURCES chooser.cpp probe_linux.cpp score.cpp sysfs_linux.cpp
   PUBLIC skep::wire)

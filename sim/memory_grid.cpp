@@ -62,11 +62,14 @@ node::Device::Profile MemoryGrid::profile(std::vector<client::Role> roles,
   return profile;
 }
 
+void MemoryGrid::pair(const client::Member& member) {
+  if (!paired_.insert(member.name).second) return;
+  root_->server().apply(
+      {.changes = {client::put_keyed(client::kMembersSpace, key_of(member.name).hex(), member)}});
+}
+
 client::Grid::Options MemoryGrid::links_for(const std::string& name) {
-  if (paired_.insert(name).second) {
-    root_->server().apply({.changes = {client::put_keyed(client::kMembersSpace, key_of(name).hex(),
-                                                         client::Member{name})}});
-  }
+  pair({name});
   return {.dialer_for =
               [this, key = key_of(name)](const auto& /*server*/) { return network_.dialer(key); },
           .root_key = key_of(kRootName),
@@ -74,12 +77,13 @@ client::Grid::Options MemoryGrid::links_for(const std::string& name) {
 }
 
 void MemoryGrid::start_device(const std::string& name, node::Device::Profile profile,
-                              jobs::CallTime time) {
+                              jobs::CallTime time, roles::Probe* probe) {
   Machine& machine = machines_[name];
   machine.runner = jobs::make_inline_runner(loop_, kinds_, std::move(time));
   machine.device = std::make_unique<node::Device>(
       loop_,
-      node::Device::Parts{links_for(name), *machine.cache, {}, *machine.runner, machine.logbook},
+      node::Device::Parts{
+          links_for(name), *machine.cache, {}, *machine.runner, machine.logbook, probe},
       std::move(profile));
 }
 

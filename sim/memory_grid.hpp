@@ -32,7 +32,11 @@ class MemoryGrid {
                                               std::int64_t slots = 1) const;
   /// Pairs the device if it is new. Its cache and logbook outlive it.
   void start_device(const std::string& name, node::Device::Profile profile,
-                    jobs::CallTime time = {});
+                    jobs::CallTime time = {}, roles::Probe* probe = nullptr);
+  /// Makes a device a member before it starts, on other terms than the usual.
+  void pair(const client::Member& member);
+  /// Pairs the device if it is new, and gives it a way to the root.
+  client::Grid::Options links_for(const std::string& name);
   /// Without a word to anyone.
   void crash_device(const std::string& name);
   /// As SIGTERM does. Returns once it is gone.
@@ -54,9 +58,6 @@ class MemoryGrid {
     std::unique_ptr<node::Device> device;
   };
   struct Poster;
-
-  /// Pairs the device if it is new, and gives it a way to the root.
-  client::Grid::Options links_for(const std::string& name);
 
   jobs::Kinds kinds_;
   wire::ManualLoop loop_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "wire/limits.hpp"
 
 namespace skep::space {
@@ -12,25 +14,27 @@ constexpr std::int64_t kBlobReserveBytes = 64 << 20;
 /// An upload that has been cut can be resumed for this many sweeps: a day.
 constexpr int kDraftSweeps = 24;
 
-std::string draft_name(const wire::PublicKey& device, const wire::BlobRef& blob) {
-  return fmt::format("{}-{}", wire::to_hex(blob.hash), device.hex().substr(0, 16));
+std::string draft_name(const BlobService::Sender& device, const wire::BlobRef& blob) {
+  return fmt::format("{}-{}", wire::to_hex(blob.hash), device.key.hex().substr(0, 16));
 }
 
 }  // namespace
 
-wire::BlobState BlobService::offer(const wire::PublicKey& device, const wire::Upload& upload,
+wire::BlobState BlobService::offer(const BlobService::Sender& device, const wire::Upload& upload,
                                    wire::Instant now) {
   Pin& pin = pins_[upload.pin];
   pin.expires = now + kPinLease;
   if (pin.blobs.insert(upload.blob.hash).second) ++pin_counts_[upload.blob.hash];
 
-  if (store_.find(upload.blob.hash)) return {.have = require(upload.blob).size, .sealed = true};
+  const bool may_know = !device.must_prove || pin.sent_in_full.contains(upload.blob.hash);
+  if (may_know && store_.find(upload.blob.hash))
+    return {.have = require(upload.blob).size, .sealed = true};
   const std::string draft = draft_name(device, upload.blob);
   return {.have = sealing_.contains(draft) ? upload.blob.size
                                            : std::min(store_.draft_size(draft), upload.blob.size)};
 }
 
-wire::BlobState BlobService::write(const wire::PublicKey& device, const wire::BlobWrite& write,
+wire::BlobState BlobService::write(const BlobService::Sender& device, const wire::BlobWrite& write,
                                    wire::Instant now) {
   const wire::BlobRef& blob = write.upload.blob;
   const std::int64_t size = std::ssize(write.data.data);
@@ -47,8 +51,8 @@ wire::BlobState BlobService::write(const wire::PublicKey& device, const wire::Bl
   return {.have = write.offset + size};
 }
 
-void BlobService::seal(const wire::PublicKey& device, const wire::Upload& upload, wire::Instant now,
-                       wire::Done<wire::BlobState> done) {
+void BlobService::seal(const BlobService::Sender& device, const wire::Upload& upload,
+                       wire::Instant now, wire::Done<wire::BlobState> done) {
   const wire::BlobState state = offer(device, upload, now);
   if (state.sealed || state.have < upload.blob.size) {
     loop_.post([state, done = std::move(done)] { done(state); });
@@ -56,7 +60,13 @@ void BlobService::seal(const wire::PublicKey& device, const wire::Upload& upload
   }
   const std::string draft = draft_name(device, upload.blob);
   auto& waiting = sealing_[draft];
-  waiting.push_back(std::move(done));
+  waiting.emplace_back(
+      [this, upload, done = std::move(done)](wire::Expected<wire::BlobState> outcome) {
+        const auto pin = pins_.find(upload.pin);
+        if (outcome && outcome->sealed && pin != pins_.end())
+          pin->second.sent_in_full.insert(upload.blob.hash);
+        done(std::move(outcome));
+      });
   if (waiting.size() > 1) return;
   loop_.offload<wire::BlobState>(
       [&store = store_, draft, blob = upload.blob] {
@@ -85,6 +95,14 @@ wire::Content BlobService::require(const wire::BlobRef& blob) const {
                       fmt::format("the server has no blob {}", wire::to_hex(blob.hash)));
   }
   return std::move(*content);
+}
+
+bool BlobService::was_sent_in_full(const std::vector<wire::PinId>& pins,
+                                   const wire::Hash& hash) const {
+  return std::ranges::any_of(pins, [&](wire::PinId id) {
+    const auto pin = pins_.find(id);
+    return pin != pins_.end() && pin->second.sent_in_full.contains(hash);
+  });
 }
 
 void BlobService::unpin(wire::PinId pin) {

@@ -16,19 +16,27 @@ class BlobService {
   /// A pin lasts this long after the last step of any upload under it.
   static constexpr wire::Duration kPinLease = std::chrono::hours(1);
 
+  struct Sender {
+    wire::PublicKey key;
+    /// It must send every byte, or it could learn of a blob, and name it, by its hash alone.
+    bool must_prove = false;
+  };
+
   BlobService(wire::Loop& loop, BlobStore& store, Table& table)
       : loop_(loop), store_(store), table_(table) {}
 
   /// These throw `wire::Error`. Each device has its own drafts, so none can spoil another's.
-  wire::BlobState offer(const wire::PublicKey& device, const wire::Upload& upload,
-                        wire::Instant now);
-  wire::BlobState write(const wire::PublicKey& device, const wire::BlobWrite& write,
-                        wire::Instant now);
-  void seal(const wire::PublicKey& device, const wire::Upload& upload, wire::Instant now,
+  wire::BlobState offer(const Sender& device, const wire::Upload& upload, wire::Instant now);
+  wire::BlobState write(const Sender& device, const wire::BlobWrite& write, wire::Instant now);
+  void seal(const Sender& device, const wire::Upload& upload, wire::Instant now,
             wire::Done<wire::BlobState> done);
   [[nodiscard]] wire::BlobData read(const wire::BlobRead& request) const;
   /// Throws unless the blob is here, at that size.
   wire::Content require(const wire::BlobRef& blob) const;
+
+  /// Whether an upload under one of these pins has delivered the whole blob.
+  [[nodiscard]] bool was_sent_in_full(const std::vector<wire::PinId>& pins,
+                                      const wire::Hash& hash) const;
 
   void unpin(wire::PinId pin);
   /// Removes what has just become needless. Call it only when the journal is committed.
@@ -40,6 +48,7 @@ class BlobService {
   struct Pin {
     std::set<wire::Hash> blobs;
     wire::Instant expires;
+    std::set<wire::Hash> sent_in_full;
   };
 
   [[nodiscard]] bool needed(const wire::Hash& hash) const;

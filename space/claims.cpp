@@ -70,6 +70,15 @@ std::vector<Stored*> Claims::held(wire::ClaimId claim, const std::vector<wire::T
   return tuples;
 }
 
+std::vector<Stored*> Claims::held_by(const std::string& device) {
+  std::vector<Stored*> tuples;
+  for (const auto& [claim, lease] : leases_) {
+    if (lease.device != device) continue;
+    for (const wire::TupleId id : lease.tuples) tuples.push_back(table_.find(id));
+  }
+  return tuples;
+}
+
 void Claims::release(wire::ClaimId claim, const std::vector<Stored*>& tuples) {
   for (Stored* tuple : tuples) {
     forget(*tuple);

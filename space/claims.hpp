@@ -13,6 +13,8 @@ class Claims {
     std::set<wire::TupleId> tuples;
     wire::Instant deadline;
     bool fleeting = false;
+    wire::Instant since;
+    std::optional<double> note;
   };
 
   Claims(Table& table, Journal& journal) : table_(table), journal_(journal) {}
@@ -29,6 +31,8 @@ class Claims {
 
   /// Those of `wanted` that the claim holds, or all that it holds if `wanted` is empty.
   std::vector<Stored*> held(wire::ClaimId claim, const std::vector<wire::TupleId>& wanted);
+  /// All that a device holds. It looks through every claim.
+  std::vector<Stored*> held_by(const std::string& device);
   /// Puts tuples of one claim back in their places.
   void release(wire::ClaimId claim, const std::vector<Stored*>& tuples);
   /// Call before erasing a claimed tuple.

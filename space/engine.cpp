@@ -137,7 +137,7 @@ std::optional<wire::Instant> Engine::deadline_after(wire::Timeout timeout) const
 }
 
 wire::Entry Engine::entry_of(const Stored& tuple) const {
-  return {tuple.id, tuple.space->name, tuple.key, tuple.tuple, now_ - tuple.born};
+  return {tuple.id, tuple.space->name, tuple.key, tuple.tuple, now_ - tuple.born, tuple.used};
 }
 
 bool Engine::shuns(const Stored& tuple, const std::string& device) const {
@@ -168,7 +168,12 @@ bool Engine::serve(const Waiter& waiter, wire::Read& request, bool due) {
     page.more = room.full();
     if (page.more) return false;
     room.add(tuple);
-    page.entries.push_back(entry_of(tuple));
+    wire::Entry& entry = page.entries.emplace_back(entry_of(tuple));
+    if (const Claims::Lease* holder = claims_.find(tuple.claim);
+        holder != nullptr && holder->note) {
+      entry.held = now_ - holder->since;
+      entry.note = holder->note;
+    }
     return true;
   };
   if (request.key.empty()) {
@@ -194,7 +199,11 @@ bool Engine::serve(const Waiter& waiter, wire::Read& request, bool due) {
 }
 
 bool Engine::serve(const Waiter& waiter, const wire::Claim& request, bool due) {
-  Claims::Lease lease{.device = waiter.device, .term = request.lease, .fleeting = request.fleeting};
+  Claims::Lease lease{.device = waiter.device,
+                      .term = request.lease,
+                      .fleeting = request.fleeting,
+                      .since = now_,
+                      .note = request.note};
   wire::Granted answer;
   PageRoom room(request.limit);
   bool any_space = false;
@@ -220,7 +229,9 @@ bool Engine::serve(const Waiter& waiter, const wire::Claim& request, bool due) {
 bool Engine::serve(const Waiter& waiter, const wire::Await& request, bool due) {
   const std::int64_t revision = require_space(request.space).revision;
   if (revision == request.revision && !due) return false;
-  answers_.push_back({waiter.ticket, wire::Number{revision}});
+  wire::Read all{.space = request.space, .limit = wire::limits::kPageTuples};
+  serve(waiter, all, true);
+  std::get<wire::Page>(answers_.back().body).revision = revision;
   return true;
 }
 
@@ -241,6 +252,12 @@ void Engine::settle() {
     if (tuple == nullptr) continue;
     for (const Ticket reader : waiters_.readers_of(tuple->space->name, tuple->tuple)) wake(reader);
   }
+  for (const std::string& name : std::exchange(changed_spaces_, {})) {
+    const bool exists = table_.find_space(name) != nullptr;
+    for (const Ticket ticket : exists ? waiters_.awaiting(name) : waiters_.in_space(name)) {
+      wake(ticket);
+    }
+  }
   for (const wire::TupleId id : arrivals) {
     const Stored* tuple = table_.find(id);
     // A taker of several spaces may prefer another arrival, and leave this one to the next.
@@ -250,12 +267,6 @@ void Engine::settle() {
                             [&](const Waiter& w) { return !shuns(*tuple, w.device); });
       if (taker == nullptr) break;
       wake(taker->ticket);
-    }
-  }
-  for (const std::string& name : std::exchange(changed_spaces_, {})) {
-    const bool exists = table_.find_space(name) != nullptr;
-    for (const Ticket ticket : exists ? waiters_.awaiting(name) : waiters_.in_space(name)) {
-      wake(ticket);
     }
   }
 }

@@ -51,6 +51,8 @@ class Engine {
     return claims_.find(claim);
   }
 
+  std::vector<Stored*> held_by(const std::string& device) { return claims_.held_by(device); }
+
   [[nodiscard]] std::vector<Ticket> waiting(wire::SessionId session) const {
     return waiters_.in_session(session);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "space/blob_service.hpp"
 #include "space/engine.hpp"
 #include "wire/link.hpp"
 
@@ -12,6 +13,8 @@ struct Pass {
   std::string text;
   /// The key is an invitation's, and may only pair.
   bool invited = false;
+  /// Each of its requests needs the gate's permit.
+  bool guest = false;
 };
 
 /// Decides who gets in. Membership is itself kept as tuples, which the gate reads.
@@ -25,6 +28,11 @@ class Gate {
   /// Spends an invitation that has just been admitted. Throws `wire::Error`.
   virtual wire::Paired pair(Engine& engine, const wire::PublicKey& invitation,
                             const wire::Pair& request) = 0;
+  /// Throws `wire::Error` unless this guest may make the request.
+  virtual void permit(const Pass& /*guest*/, const wire::RequestBody& /*request*/,
+                      Engine& /*engine*/, const BlobService& /*blobs*/) {
+    throw wire::Error(wire::Code::refused, "this server has no guests");
+  }
 };
 
 }  // namespace skep::space

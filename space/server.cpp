@@ -105,9 +105,8 @@ void Server::reply(Ticket ticket, wire::ReplyBody body) {
   outbox_.back().session = ticket.session;
 }
 
-void Server::send(wire::Listener& listener, const wire::Listener::Peer& peer,
-                  const wire::Reply& reply) {
-  outbox_.push_back({&listener, peer, wire::encode_reply(reply)});
+void Server::send(wire::Listener& listener, const wire::Listener::Peer& peer, wire::Reply reply) {
+  outbox_.push_back({&listener, peer, wire::encode_reply(std::move(reply))});
   flush_soon();
 }
 

@@ -63,7 +63,7 @@ class Server {
   /// Moves the engine's time on by as long as this process has really been running.
   void catch_up();
   void reply(Ticket ticket, wire::ReplyBody body);
-  void send(wire::Listener& listener, const wire::Listener::Peer& peer, const wire::Reply& reply);
+  void send(wire::Listener& listener, const wire::Listener::Peer& peer, wire::Reply reply);
   Connection* find(wire::Listener& listener, const wire::Listener::Peer& peer);
   void detach(wire::SessionId session);
   void review_passes();

@@ -13,6 +13,11 @@ namespace {
 
 wire::Failure failure_of(const wire::Error& error) { return {error.code(), error.what()}; }
 
+/// A batch that is refused for one of these may be sent again, so its blobs stay pinned.
+bool may_be_mended(wire::Code code) {
+  return code == wire::Code::full || code == wire::Code::lapsed || code == wire::Code::missing_blob;
+}
+
 bool stores_tuples(const wire::Batch& batch) {
   return std::ranges::any_of(batch.changes, [](const wire::Change& change) {
     const auto* put = std::get_if<wire::Put>(&change);
@@ -63,7 +68,8 @@ void Server::greet(Connection connection, const wire::Hello& hello) {
                               .release = std::string(wire::release()),
                               .session = session,
                               .server = parts_.id,
-                              .device = connection.pass.text};
+                              .device = connection.pass.text,
+                              .guest = connection.pass.guest};
   detach(session);
   connection.session = session;
   connection.heard = now_;
@@ -93,6 +99,8 @@ void Server::dispatch(Connection& from, wire::Request request) {
   }
   if (replay(ticket)) return;
   require_room_for(ticket);
+  if (from.pass.guest) parts_.gate->permit(from.pass, request.body, engine_, blobs_);
+  const BlobService::Sender sender{from.key, from.pass.guest};
 
   std::visit(
       wire::Match{
@@ -103,10 +111,8 @@ void Server::dispatch(Connection& from, wire::Request request) {
           [&](wire::Count& count) { reply(ticket, engine_.count(count)); },
           [&](wire::Renew& renew) { reply(ticket, engine_.renew(renew)); },
           [&](wire::Pair& pair) { reply(ticket, parts_.gate->pair(engine_, from.key, pair)); },
-          [&](wire::BlobOffer& offer) {
-            reply(ticket, blobs_.offer(from.key, offer.upload, now_));
-          },
-          [&](wire::BlobWrite& chunk) { reply(ticket, blobs_.write(from.key, chunk, now_)); },
+          [&](wire::BlobOffer& offer) { reply(ticket, blobs_.offer(sender, offer.upload, now_)); },
+          [&](wire::BlobWrite& chunk) { reply(ticket, blobs_.write(sender, chunk, now_)); },
           [&](wire::BlobSeal& whole) { seal(from, ticket, whole); },
           [&](wire::BlobRead& read) { reply(ticket, blobs_.read(read)); },
           [](auto& /*handled above*/) {},
@@ -166,7 +172,7 @@ wire::ReplyBody Server::write(Ticket ticket, wire::Batch batch) {
     outcome = failure_of(error);
   }
   const auto* failure = std::get_if<wire::Failure>(&outcome);
-  if (failure == nullptr || failure->code != wire::Code::full) {
+  if (failure == nullptr || !may_be_mended(failure->code)) {
     for (const wire::PinId pin : pins) blobs_.unpin(pin);
   }
   sessions_.record(ticket, outcome, journal_.writes() != rows_before);
@@ -174,7 +180,7 @@ wire::ReplyBody Server::write(Ticket ticket, wire::Batch batch) {
 }
 
 void Server::seal(Connection& from, Ticket ticket, const wire::BlobSeal& request) {
-  blobs_.seal(from.key, request.upload, now_,
+  blobs_.seal({from.key, from.pass.guest}, request.upload, now_,
               lifetime_.bind([this, ticket](wire::Expected<wire::BlobState> state) {
                 const auto connection = connections_.find(ticket.session);
                 if (connection != connections_.end()) connection->second.busy.erase(ticket.request);

@@ -65,7 +65,8 @@ void Table::load_tuple(std::int64_t id, const Row& row) {
          .tuple = std::move(saved.tuple),
          .bytes = row.body.size(),
          .born = wire::Instant(saved.born),
-         .expires = from_row(saved.expires)});
+         .expires = from_row(saved.expires),
+         .used = true});
 }
 
 void Table::finish_loading() {
@@ -169,6 +170,7 @@ void Table::erase(Stored& tuple) {
 void Table::set_claim(Stored& tuple, wire::ClaimId claim) {
   tuple.claim = claim;
   if (claim == wire::ClaimId::none) {
+    tuple.used = true;
     add_to_index(tuple);
   } else {
     remove_from_index(tuple);

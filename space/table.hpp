@@ -21,6 +21,8 @@ struct Stored {
   std::optional<wire::Instant> expires;
   bool fleeting = false;
   wire::ClaimId claim{};
+  /// It has come back from a claim, or from before a restart.
+  bool used = false;
 };
 
 struct Space {

@@ -15,11 +15,18 @@ std::string encode_request(RequestId id, const RangeSet& acks, const RequestBody
   return encode(frame);
 }
 
-std::string encode_reply(const Reply& reply) {
+std::string encode_reply(Reply reply) {
   List frame;
   frame.reserve(2);
   frame.push_back(to_value(reply.id));
-  frame.push_back(to_value(reply.body));
+  if (auto* chunk = std::get_if<BlobData>(&reply.body)) {
+    // The same as `to_value` would give, without copying the data.
+    Map body{{"type", BlobData::kType}};
+    body.emplace_back("data", std::move(chunk->data));
+    frame.emplace_back(std::move(body));
+  } else {
+    frame.push_back(to_value(reply.body));
+  }
   return encode(frame);
 }
 

@@ -36,7 +36,12 @@ struct Entry {
   Tuple tuple;
   /// The server's running time since the tuple, or the first under its key, was written.
   Duration age{};
-  SKEP_FIELDS(id, space, key, tuple, age)
+  /// It may have been claimed before.
+  bool used = false;
+  /// Of a tuple that is read while a claim with a note has it: for how long, and that note.
+  std::optional<Duration> held;
+  std::optional<double> note;
+  SKEP_FIELDS(id, space, key, tuple, age, used, held, note)
 };
 
 // Replies.
@@ -57,7 +62,9 @@ struct Welcome {
   ServerId server{};
   /// The name under which the server knows the caller.
   std::string device;
-  SKEP_FIELDS(protocol, release, session, server, device)
+  /// The caller may only lend its processor.
+  bool guest = false;
+  SKEP_FIELDS(protocol, release, session, server, device, guest)
 };
 
 struct Pong {
@@ -92,7 +99,9 @@ struct Page {
   bool following = false;
   /// The `after` that this page answers, so that a follower can tell if it missed one.
   TupleId after{};
-  SKEP_FIELDS(entries, cursor, more, following, after)
+  /// Of the space, in the reply to an `Await`.
+  std::int64_t revision = 0;
+  SKEP_FIELDS(entries, cursor, more, following, after, revision)
 };
 
 struct Number {
@@ -266,7 +275,7 @@ struct Batch {
   using Reply = Applied;
   std::vector<Guard> guards;
   std::vector<Change> changes;
-  /// Pins to end, whether or not the batch applies, unless it is refused as `full`.
+  /// Pins to end, unless the batch is refused as `full`, `lapsed` or `missing_blob`.
   std::vector<PinId> unpin;
   /// May use the disk's reserve: for writes that free space, such as a cancel.
   bool urgent = false;
@@ -299,11 +308,11 @@ struct Count {
   SKEP_FIELDS(space, match)
 };
 
-/// Waits until the space's revision is not this one, and gives it. It changes whenever a tuple is
-/// added or removed.
+/// Waits until the space's revision is not this one, and gives it with the space's first page. It
+/// changes whenever a tuple is added or removed.
 struct Await {
   SKEP_TYPE(await)
-  using Reply = Number;
+  using Reply = Page;
   std::string space;
   std::int64_t revision = 0;
   Timeout timeout;
@@ -323,7 +332,9 @@ struct Claim {
   Timeout timeout;
   /// Not stored, so it lapses in a restart. For a claim that is completed at once.
   bool fleeting = false;
-  SKEP_FIELDS(spaces, match, limit, lease, timeout, fleeting)
+  /// For whoever reads the claimed tuples. A restart forgets it.
+  std::optional<double> note;
+  SKEP_FIELDS(spaces, match, limit, lease, timeout, fleeting, note)
 };
 
 struct Renew {
@@ -392,7 +403,7 @@ struct Reply {
 };
 
 std::string encode_request(RequestId id, const RangeSet& acks, const RequestBody& body);
-std::string encode_reply(const Reply& reply);
+std::string encode_reply(Reply reply);
 
 /// These throw `BadInput`. `id` is set first, so that a malformed request can be answered.
 Request decode_request(std::string_view frame, RequestId& id);

@@ -46,7 +46,7 @@ class ZmqLink final : public Link {
     if (!established_) zmq_setsockopt(socket_->handle(), ZMQ_LINGER, &kNoLinger, sizeof kNoLinger);
   }
 
-  void send(std::string frame) override { socket_.send(std::array{std::string_view(frame)}); }
+  void send(std::string frame) override { socket_.send({}, std::move(frame)); }
 
  private:
   /// How long a closed link still tries to deliver its last words.
@@ -131,7 +131,7 @@ class ZmqListener final : public Listener {
 
   bool send(const Peer& peer, std::string frame) override {
     const std::string_view routing_id = std::string_view(peer).substr(sizeof(PublicKey));
-    return router_.send(std::array{routing_id, std::string_view(frame)});
+    return router_.send(std::array{routing_id}, std::move(frame));
   }
 
  private:
@@ -144,7 +144,7 @@ class ZmqListener final : public Listener {
                                                                                : kZapUnknown);
     const std::string user = key.hex();
     zap_.send(
-        std::to_array<std::string_view>({"1.0", frames[1].to_string_view(), status, "", user, ""}));
+        std::to_array<std::string_view>({"1.0", frames[1].to_string_view(), status, "", user}), "");
   }
 
   zmq::context_t context_;

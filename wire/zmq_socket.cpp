@@ -10,6 +10,15 @@ constexpr int kMessagesPerTurn = 256;
 /// What CURVE adds to a message, and some to spare.
 constexpr std::size_t kCurveOverhead = 256;
 
+/// A large frame is handed over instead of being copied.
+zmq::message_t frame_of(std::string data) {
+  constexpr std::size_t kWorthHandingOver = 16 << 10;
+  if (data.size() < kWorthHandingOver) return zmq::message_t(data);
+  auto* owner = new std::string(std::move(data));
+  return {owner->data(), owner->size(),
+          [](void* /*data*/, void* hint) { delete static_cast<std::string*>(hint); }, owner};
+}
+
 /// Repeats a call that a signal interrupted.
 auto uninterrupted(const auto& call) {
   for (;;) {
@@ -49,21 +58,21 @@ void ZmqSocket::receive(Receiver receiver) {
   drain_soon();
 }
 
-bool ZmqSocket::send(std::span<const std::string_view> frames) {
+bool ZmqSocket::send(std::span<const std::string_view> envelope, std::string payload) {
   drain_soon();  // Sending can swallow the descriptor's signal that something has arrived.
+  const auto queue = [this](zmq::message_t frame, zmq::send_flags more) {
+    return uninterrupted([&] { return socket_.send(frame, zmq::send_flags::dontwait | more); })
+        .has_value();
+  };
   try {
-    for (const std::string_view& frame : frames) {
-      const auto more = &frame == &frames.back() ? zmq::send_flags::none : zmq::send_flags::sndmore;
-      const auto queue = [&] {
-        return socket_.send(zmq::buffer(frame), zmq::send_flags::dontwait | more);
-      };
-      if (!uninterrupted(queue)) return false;
+    for (const std::string_view frame : envelope) {
+      if (!queue(zmq::message_t(frame), zmq::send_flags::sndmore)) return false;
     }
+    return queue(frame_of(std::move(payload)), zmq::send_flags::none);
   } catch (const zmq::error_t& error) {
     if (error.num() != EHOSTUNREACH) throw;
     return false;
   }
-  return true;
 }
 
 void ZmqSocket::drain() {

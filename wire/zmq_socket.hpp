@@ -29,8 +29,9 @@ class ZmqSocket {
   void set_tcp_options();
 
   void receive(Receiver receiver);
-  /// Queues one message. False if the peer is gone or its queue is full.
-  bool send(std::span<const std::string_view> frames);
+  /// Queues one message, whose last frame is `payload`. False if the peer is gone or its queue is
+  /// full.
+  bool send(std::span<const std::string_view> envelope, std::string payload);
 
  private:
   void drain();

@@ -5,6 +5,14 @@ namespace {
 
 /// News outlives a holder that vanished by this much.
 constexpr wire::Duration kNewsLifetime = std::chrono::days(1);
+/// How long a task that is asked for its state has to answer.
+constexpr wire::Duration kPatienceForCheckpoint = std::chrono::seconds(3);
+/// What a device's own process and each kernel process hold besides a task's data.
+constexpr std::int64_t kDeviceOverhead = 16 << 20;
+constexpr std::int64_t kKernelOverhead = 8 << 20;
+constexpr std::int64_t kLeastTaskMemory = 4 << 20;
+/// A guest may claim to have any number.
+constexpr std::int64_t kMostSlots = 4096;
 
 }  // namespace
 
@@ -18,21 +26,37 @@ client::Capacity capacity_for(const client::Patch& patch, std::vector<client::Pr
   capacity.shared_files = true;
   for (const client::Presence& device : fit) {
     const client::Abilities& has = device.abilities;
-    capacity.slots += has.slots;
-    capacity.task_memory = std::min(capacity.task_memory, has.memory / has.slots);
+    capacity.slots += std::min<std::int64_t>(has.slots, kMostSlots);
+    const std::int64_t share =
+        (std::max(has.memory, kDeviceOverhead) - kDeviceOverhead) / has.slots - kKernelOverhead;
+    capacity.task_memory = std::min(capacity.task_memory, std::max(share, kLeastTaskMemory));
     capacity.shared_files = capacity.shared_files && device.server == patch.run.results;
   }
   return capacity;
 }
 
 Attempt::Attempt(const Services& services, client::Patch patch, client::Offer offer,
-                 std::optional<std::int64_t> memory_cap, Events events)
+                 const Conditions& conditions, Events events)
     : services_(services),
       patch_(std::move(patch)),
       offer_(std::move(offer)),
-      memory_cap_(memory_cap),
-      events_(std::move(events)) {
-  offer_.stage == client::kSplitStage ? split() : fetch();
+      conditions_(conditions),
+      events_(std::move(events)),
+      patience_(services.grid.loop()) {
+  if (offer_.stage == client::kSplitStage) {
+    split();
+    return;
+  }
+  if (!services_.grid.root().welcome().guest) {
+    checkpoints_ = std::make_unique<Checkpoints>(
+        services_.grid, services_.blobs, patch_.run,
+        client::Checkpoint{offer_.stage, offer_.index, conditions_.claim});
+  }
+  if (checkpoints_ && conditions_.resumable) {
+    checkpoints_->load([this](std::optional<wire::Content> saved) { fetch(std::move(saved)); });
+  } else {
+    fetch(std::nullopt);
+  }
 }
 
 Attempt::~Attempt() {
@@ -62,19 +86,48 @@ void Attempt::split() {
       });
 }
 
-void Attempt::fetch() {
-  inputs_ = services_.blobs.fetch(
-      std::move(offer_.task.inputs), [this](wire::Expected<std::vector<wire::Content>> inputs) {
-        if (!inputs) return finish(jobs::outcome_of(inputs.error()));
-        run({patch_.kind, jobs::ExecuteCall{std::move(offer_.task.args)}, std::move(*inputs)});
-      });
+void Attempt::fetch(std::optional<wire::Content> checkpoint) {
+  inputs_ =
+      services_.blobs.fetch(std::move(offer_.task.inputs),
+                            [this, checkpoint](wire::Expected<std::vector<wire::Content>> inputs) {
+                              if (!inputs) return finish(jobs::outcome_of(inputs.error()));
+                              run({.kind = patch_.kind,
+                                   .call = jobs::ExecuteCall{std::move(offer_.task.args)},
+                                   .inputs = std::move(*inputs),
+                                   .checkpoint = checkpoint});
+                            });
 }
 
 void Attempt::run(jobs::Invocation invocation) {
-  invocation.memory_cap = memory_cap_;
-  step_ = services_.runner.run(
+  invocation.memory_cap = conditions_.memory_cap;
+  invocation.cap_is_lack = !offer_.alone;
+  call_ = services_.runner.run(
       std::move(invocation), {.done = [this](jobs::Outcome outcome) { upload(std::move(outcome)); },
-                              .said = [this](const wire::Value& news) { pass_on(news); }});
+                              .said = [this](const wire::Value& news) { pass_on(news); },
+                              .saved = [this](jobs::Saved saved) { on_saved(std::move(saved)); }});
+}
+
+void Attempt::on_saved(jobs::Saved saved) {
+  if (saved.state)
+    checkpoints_ ? checkpoints_->save(std::move(*saved.state)) : client::dispose({*saved.state});
+  if (saved.asked && patience_.running()) patience_.start({}, [this] { stop_and_save(); });
+}
+
+void Attempt::suspend() {
+  if (computed_ || patience_.running()) return;
+  const bool saves = call_ && checkpoints_;
+  if (saves) call_->ask_to_save();
+  patience_.start(saves ? kPatienceForCheckpoint : wire::Duration::zero(),
+                  [this] { stop_and_save(); });
+}
+
+void Attempt::stop_and_save() {
+  computed_ = true;
+  if (!call_) checkpoints_ = nullptr;  // It may still be loading.
+  step_ = inputs_ = call_ = nullptr;
+  events_.slot_free();
+  const auto suspended = events_.suspended;
+  checkpoints_ ? checkpoints_->when_saved(suspended) : suspended();
 }
 
 std::string Attempt::news_key() const {
@@ -82,6 +135,7 @@ std::string Attempt::news_key() const {
 }
 
 void Attempt::pass_on(const wire::Value& news) {
+  if (services_.grid.root().welcome().guest) return;
   wire::Put put =
       client::put_keyed(patch_.run.job_space(), news_key(),
                         client::News{offer_.stage, offer_.index, services_.grid.name(), news});
@@ -92,6 +146,8 @@ void Attempt::pass_on(const wire::Value& news) {
 }
 
 void Attempt::upload(jobs::Outcome outcome) {
+  computed_ = true;
+  patience_.stop();
   inputs_ = nullptr;
   if (outcome.outputs.empty()) return finish(std::move(outcome));
   std::vector<wire::Content> outputs = std::move(outcome.outputs);
@@ -118,8 +174,16 @@ void Attempt::finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs) {
                                    .value = std::move(outcome.value),
                                    .outputs = std::move(outputs),
                                    .failure = std::move(outcome.failure)}};
-  const auto done = std::move(events_.done);
-  done(std::move(report), std::exchange(pin_, std::nullopt));
+  report.guest = services_.grid.root().welcome().guest;
+  computed_ = true;
+  patience_.stop();
+  const bool succeeded = report.verdict == client::Verdict::done && report.result.failure.empty();
+  const auto tidy = checkpoints_ && succeeded ? checkpoints_->removal() : std::nullopt;
+  const auto tell = [done = std::move(events_.done),
+                     finished = Finished{std::move(report), std::exchange(pin_, std::nullopt),
+                                         tidy}] { done(finished); };
+  // The next attempt, or a retry, resumes from what this one saved last.
+  checkpoints_ && !succeeded ? checkpoints_->when_saved(tell) : tell();
 }
 
 }  // namespace skep::worker

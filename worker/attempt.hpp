@@ -3,6 +3,7 @@
 #include "client/blobs.hpp"
 #include "client/job_tuples.hpp"
 #include "jobs/runner.hpp"
+#include "worker/checkpoints.hpp"
 
 namespace skep::worker {
 
@@ -14,20 +15,41 @@ class Attempt {
     client::Blobs& blobs;
     jobs::Runner& runner;
   };
+  struct Finished {
+    client::Report report;
+    /// Holds the report's blobs.
+    std::optional<wire::PinId> pin;
+    /// To go with the report.
+    std::optional<wire::Change> tidy;
+  };
   struct Events {
     /// The computing is over, and only uploading is left.
     std::function<void()> slot_free;
-    /// The report's blobs are held by `pin`. It may destroy the attempt.
-    std::function<void(client::Report report, std::optional<wire::PinId> pin)> done;
+    /// These two may destroy the attempt.
+    std::function<void(Finished)> done;
+    std::function<void()> suspended;
+  };
+  struct Conditions {
+    /// The claim under which it runs.
+    wire::ClaimId claim{};
+    /// The task may have run before, and left a checkpoint.
+    bool resumable = false;
+    std::optional<std::int64_t> memory_cap;
   };
 
   Attempt(const Services& services, client::Patch patch, client::Offer offer,
-          std::optional<std::int64_t> memory_cap, Events events);
+          const Conditions& conditions, Events events);
   ~Attempt();
+
+  /// Has the task save its state, stops it, and calls `suspended` once that is safe. If the task
+  /// ends first, `done` comes instead.
+  void suspend();
 
  private:
   void split();
-  void fetch();
+  void fetch(std::optional<wire::Content> checkpoint);
+  void on_saved(jobs::Saved saved);
+  void stop_and_save();
   void run(jobs::Invocation invocation);
   void pass_on(const wire::Value& news);
   void upload(jobs::Outcome outcome);
@@ -37,11 +59,16 @@ class Attempt {
   Services services_;
   client::Patch patch_;
   client::Offer offer_;
-  std::optional<std::int64_t> memory_cap_;
+  Conditions conditions_;
   Events events_;
 
   client::Handle inputs_;
   client::Handle step_;
+  std::shared_ptr<jobs::Runner::Call> call_;
+  /// Null on a guest, whose checkpoints nobody would trust.
+  std::unique_ptr<Checkpoints> checkpoints_;
+  bool computed_ = false;
+  wire::Timer patience_;
   /// The write of the latest news, which supersedes any that is still on its way.
   client::Handle news_;
   std::optional<wire::PinId> pin_;

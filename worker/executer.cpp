@@ -1,5 +1,9 @@
 #include "worker/executer.hpp"
 
+#include <cmath>
+
+#include "client/reputation.hpp"
+
 namespace skep::worker {
 namespace {
 
@@ -21,7 +25,7 @@ Executer::Executer(const Attempt::Services& services, Policy& policy, Logbook& l
     : grid_(services.grid),
       policy_(policy),
       settings_(settings),
-      slots_(services, settings.abilities, logbook,
+      slots_(services, settings.abilities, settings.memory_cap, logbook,
              {.changed = [this] { plan_soon(); },
               .finished = [this](const client::Run& run, std::int64_t stage,
                                  wire::Duration took) { policy_.finished(run, stage, took); },
@@ -31,15 +35,27 @@ Executer::Executer(const Attempt::Services& services, Policy& policy, Logbook& l
 void Executer::serve(wire::ServerId server) {
   Field& field = fields_[server];
   if (field.mirror) return;
-  field.mirror =
-      client::mirror(grid_.at(server), client::kPatchesSpace,
-                     [this, server](const client::Entries& all) { see_patches(server, all); });
+  field.mirror = client::mirror(
+      grid_.at(server),
+      grid_.root().welcome().guest ? client::kGuestPatchesSpace : client::kPatchesSpace,
+      [this, server](const client::Entries& all) { see_patches(server, all); });
+}
+
+void Executer::allow(std::int64_t slots, double trust) {
+  slots = std::llround(std::ceil(static_cast<double>(slots) * trust));
+  if (stopping_ || (slots == allowed_ && trust == trust_)) return;
+  allowed_ = slots;
+  trust_ = trust;
+  plan();  // First, or a waiting claim would get back what is given up.
+  slots_.allow(slots);
+  plan();
 }
 
 void Executer::stop(std::function<void()> done) {
   stopping_ = true;
+  plan();
   stopped_ = std::move(done);
-  slots_.hand_back([](auto&&... /*any*/) { return true; }, false);
+  slots_.hand_back();
   plan();
 }
 
@@ -49,12 +65,10 @@ void Executer::see_patches(wire::ServerId server, const client::Entries& entries
   std::vector<client::Patch>& patches = fields_[server].patches;
   const auto before = std::exchange(patches, client::bodies_of<client::Patch>(by_age));
 
-  slots_.hand_back(
-      [&](const client::Run& run, std::int64_t stage, bool /*started*/) {
-        const client::Patch* patch = find_patch(patches, run);
-        return run.work == server && (patch == nullptr || has_ended(*patch, stage));
-      },
-      true);
+  slots_.drop([&](const client::Run& run, std::int64_t stage, bool /*started*/) {
+    const client::Patch* patch = find_patch(patches, run);
+    return run.work == server && (patch == nullptr || has_ended(*patch, stage));
+  });
   for (const client::Patch& old : before) {
     if (find_patch(patches, old.run) != nullptr) continue;
     policy_.patch_gone(old.run);
@@ -65,9 +79,11 @@ void Executer::see_patches(wire::ServerId server, const client::Entries& entries
 
 bool Executer::can_work_on(const client::Patch& patch) const {
   const std::string& name = grid_.name();
-  return !stopping_ && !left_out_.contains(patch.run.key()) &&
-         std::ranges::count(patch.excluded, name) == 0 &&
-         client::misfit(name, settings_.abilities, patch.kind, patch.terms.needs).empty();
+  return !stopping_ && allowed_ > 0 && !(patch.ending && trust_ < client::kReliableTrust) &&
+         !left_out_.contains(patch.run.key()) && std::ranges::count(patch.excluded, name) == 0 &&
+         client::misfit(name, grid_.root().welcome().guest, settings_.abilities, patch.kind,
+                        patch.terms.needs)
+             .empty();
 }
 
 void Executer::plan_soon() {
@@ -129,7 +145,8 @@ void Executer::take(wire::ServerId server, const wire::Granted& granted) {
       unwanted.changes.emplace_back(wire::Complete{granted.claim, {entry.id}});
     } else {
       policy_.claimed(patch->run);
-      slots_.add(*patch, std::move(*offer), {granted.claim, entry.id, lease});
+      const bool resumable = entry.used || offer->again;
+      slots_.add(*patch, std::move(*offer), resumable, {granted.claim, entry.id, lease});
     }
   }
   if (!unwanted.changes.empty()) grid_.at(server).commit(std::move(unwanted));
@@ -138,15 +155,14 @@ void Executer::take(wire::ServerId server, const wire::Granted& granted) {
 void Executer::leave_out(const client::Run& run) {
   left_out_.insert(run.key());
   plan();  // First, or the waiting claim would get back what is handed back.
-  slots_.hand_back([&](const client::Run& other, std::int64_t /*stage*/,
-                       bool started) { return !started && other.key() == run.key(); },
-                   false);
+  slots_.drop([&](const client::Run& other, std::int64_t /*stage*/, bool started) {
+    return !started && other.key() == run.key();
+  });
 }
 
 void Executer::clear_away(const client::Run& run) {
   // That is the composer's job, but there may be none online.
-  grid_.at(run.work).commit({.changes = {wire::Remove{client::kPatchesSpace, run.key()},
-                                         wire::DropSpace{run.task_space()}}});
+  grid_.at(run.work).commit(client::clear_work(run));
 }
 
 }  // namespace skep::worker

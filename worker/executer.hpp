@@ -13,6 +13,7 @@ class Executer {
   struct Settings {
     client::Abilities abilities;
     wire::Duration lease = std::chrono::seconds(10);
+    std::optional<std::int64_t> memory_cap;
   };
 
   /// The root must have answered once, so that the device knows its name.
@@ -21,6 +22,11 @@ class Executer {
 
   /// Takes tasks from this server's work-space too.
   void serve(wire::ServerId server);
+
+  /// It claims nothing until this is called. `trust`, from its reputation, scales the slots.
+  void allow(std::int64_t slots, double trust);
+  /// Gives back what is not finished, each task once it has saved its state.
+  void hand_back() { slots_.hand_back(); }
 
   /// Claims no more, and hands back what is not finished. `done` is called once the results that
   /// were finished are safe.
@@ -55,6 +61,8 @@ class Executer {
   std::map<wire::ServerId, Field> fields_;
   /// Runs that this device will not touch again, while their patches last.
   std::set<std::string> left_out_;
+  std::int64_t allowed_ = 0;
+  double trust_ = 1;
   bool plan_posted_ = false;
   bool stopping_ = false;
   std::function<void()> stopped_;

@@ -36,6 +36,7 @@ void Reporter::send(const std::string& key) {
   Line& line = lines_.at(key);
   const client::Run& run = line.run;
   wire::Batch batch;
+  wire::ClaimId guarded{};
   std::size_t count = 0;
   const std::size_t most = line.singly > 0 ? 1 : line.items.size();
   for (std::size_t bytes = 0; count < most && bytes < wire::limits::kPageBytes; ++count) {
@@ -48,8 +49,15 @@ void Reporter::send(const std::string& key) {
       put = client::put_report(run, item.report);
     }
     batch.changes.emplace_back(std::move(put));
+    if (item.tidy) batch.changes.push_back(*item.tidy);
     if (item.pin) batch.unpin.push_back(*item.pin);
-    if (run.work == run.results) batch.changes.push_back(let_go(item));
+    if (run.work != run.results) continue;
+    batch.changes.push_back(let_go(item));
+    // Only the server knows whether the lease has lapsed meanwhile, so it is asked.
+    if (item.report.verdict == Verdict::done && !item.report.late &&
+        std::exchange(guarded, item.holding.claim) != item.holding.claim) {
+      batch.guards.emplace_back(wire::Holds{guarded});
+    }
   }
   grid_.at(run.results)
       .commit(std::move(batch), lifetime_.bind([this, key, count](const auto& outcome) {
@@ -64,6 +72,13 @@ void Reporter::sent(const std::string& key, std::size_t count,
   if (outcome.failed_with(wire::Code::stale)) return send(key);  // A report's key makes that safe.
   if (outcome.failed_with(wire::Code::missing_blob)) {
     if (count == 1) turn_into_crash(line.items.front().report, outcome.error());
+    line.singly = std::max(line.singly, count);
+    return send(key);
+  }
+
+  // The report goes again, marked as late. A guest's is refused even then.
+  if (outcome.failed_with(wire::Code::lapsed) &&
+      (count > 1 || !std::exchange(line.items.front().report.late, true))) {
     line.singly = std::max(line.singly, count);
     return send(key);
   }

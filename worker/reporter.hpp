@@ -13,6 +13,7 @@ struct Holding {
   wire::TupleId tuple{};
   /// Keeps the claim alive. The tasks of one claim share it.
   client::Handle lease;
+  bool lapsed = false;
 };
 
 /// Writes reports, and only then completes their tasks. Whatever finishes while one batch is on
@@ -23,6 +24,7 @@ class Reporter {
     client::Report report;
     Holding holding;
     std::optional<wire::PinId> pin;
+    std::optional<wire::Change> tidy;
     /// Called once the report is safe, or can never be.
     std::function<void()> done;
   };

@@ -13,10 +13,11 @@ constexpr std::int64_t kReportsPerSlot = 256;
 
 }  // namespace
 
-Slots::Slots(const Attempt::Services& services, client::Abilities abilities, Logbook& logbook,
-             Events events)
+Slots::Slots(const Attempt::Services& services, client::Abilities abilities,
+             std::optional<std::int64_t> memory_cap, Logbook& logbook, Events events)
     : services_(services),
       abilities_(std::move(abilities)),
+      memory_cap_(memory_cap),
       logbook_(logbook),
       events_(std::move(events)),
       reporter_(services.grid, events_.run_over),
@@ -25,13 +26,15 @@ Slots::Slots(const Attempt::Services& services, client::Abilities abilities, Log
     const client::Report report{
         .verdict = client::Verdict::died,
         .generation = lost.generation,
-        .result = {.stage = lost.stage, .task = lost.task, .device = services_.grid.name()}};
-    reporter_.add(lost.run, {report, {lost.claim, lost.tuple}, std::nullopt, events_.changed});
+        .result = {.stage = lost.stage, .task = lost.task, .device = services_.grid.name()},
+        .guest = services_.grid.root().welcome().guest};
+    reporter_.add(lost.run,
+                  {report, {lost.claim, lost.tuple}, std::nullopt, std::nullopt, events_.changed});
   }
   logbook_.write({});
 }
 
-void Slots::add(const client::Patch& patch, client::Offer offer, Holding holding) {
+void Slots::add(const client::Patch& patch, client::Offer offer, bool resumable, Holding holding) {
   std::string key = fmt::format("{}/{}/{}", patch.run.key(),
                                 client::task_key(offer.stage, offer.index), offer.generation);
   if (const auto known = by_key_.find(key); known != by_key_.end()) {
@@ -40,25 +43,34 @@ void Slots::add(const client::Patch& patch, client::Offer offer, Holding holding
   }
   const std::int64_t wanted = offer.stage == client::kSplitStage ? 1 : patch.terms.needs.slots;
   const std::int64_t slots = offer.alone || wanted == 0 ? abilities_.slots : wanted;
-  const auto task =
-      tasks_.insert(tasks_.end(), {key, patch, std::move(offer), std::move(holding), slots});
+  const auto task = tasks_.insert(
+      tasks_.end(), {key, patch, std::move(offer), std::move(holding), slots, resumable});
   by_key_.emplace(std::move(key), task);
   queue_.push_back(task);
+  start_queued();
+}
+
+void Slots::allow(std::int64_t slots) {
+  allowed_ = std::min(slots, abilities_.slots);
+  if (allowed_ == 0)
+    drop([](const client::Run& /*run*/, std::int64_t /*stage*/, bool started) { return !started; });
   start_queued();
 }
 
 Hands Slots::hands() const {
   const bool backed_up = uploading_ >= kUploadsPerSlot * abilities_.slots ||
                          reporting_ >= kReportsPerSlot * abilities_.slots;
-  return {.slots = backed_up ? 0 : abilities_.slots,
-          .free_slots = backed_up ? 0 : abilities_.slots - used_slots_,
+  const std::int64_t slots = backed_up ? 0 : allowed_;
+  return {.slots = slots,
+          .free_slots = std::max<std::int64_t>(slots - used_slots_, 0),
           .queued = std::ssize(queue_)};
 }
 
 void Slots::start_queued() {
   while (!queue_.empty()) {
     const Place task = queue_.front();
-    if (used_slots_ + task->slots > abilities_.slots ||
+    // A task that needs more slots than are allowed for now runs by itself.
+    if (used_slots_ + std::min(task->slots, std::max<std::int64_t>(allowed_, 1)) > allowed_ ||
         used_memory_ + task->patch.terms.needs.memory > abilities_.memory) {
       return;
     }
@@ -74,19 +86,20 @@ void Slots::start(Place task) {
   task->started = services_.grid.loop().now();
   if (!logbook_timer_.running()) logbook_timer_.start(kLogbookDelay, [this] { update_logbook(); });
 
-  const auto cap = task->offer.alone ? std::optional(abilities_.memory) : std::nullopt;
-  task->attempt = std::make_unique<Attempt>(
-      services_, task->patch, task->offer, cap,
-      Attempt::Events{.slot_free =
-                          [this, task] {
-                            vacate(*task, Phase::uploading);
-                            start_queued();
-                            events_.changed();
-                          },
-                      .done =
-                          [this, task](client::Report done, std::optional<wire::PinId> pin) {
-                            report(task, std::move(done), pin);
-                          }});
+  const auto slot_free = [this, task] {
+    vacate(*task, Phase::uploading);
+    start_queued();
+    events_.changed();
+  };
+  const auto done = [this, task](Attempt::Finished finished) { report(task, std::move(finished)); };
+  const auto suspended = [this, task] {
+    release(task);
+    events_.changed();
+  };
+  const Attempt::Conditions conditions{task->holding.claim, task->resumable,
+                                       task->offer.alone ? abilities_.memory : memory_cap_};
+  task->attempt = std::make_unique<Attempt>(services_, task->patch, task->offer, conditions,
+                                            Attempt::Events{slot_free, done, suspended});
 }
 
 void Slots::vacate(Task& task, Phase next) {
@@ -106,7 +119,9 @@ void Slots::vacate(Task& task, Phase next) {
   task.phase = next;
 }
 
-void Slots::report(Place task, client::Report report, std::optional<wire::PinId> pin) {
+void Slots::report(Place task, Attempt::Finished finished) {
+  client::Report& report = finished.report;
+  report.late = task->holding.lapsed;
   vacate(*task, Phase::reporting);
   task->attempt.reset();
   const client::Run run = task->patch.run;
@@ -116,7 +131,7 @@ void Slots::report(Place task, client::Report report, std::optional<wire::PinId>
                                unable ? "left to other devices" : "a task failed",
                                report.result.failure));
   }
-  reporter_.add(run, {std::move(report), task->holding, pin, [this, task] {
+  reporter_.add(run, {std::move(report), task->holding, finished.pin, finished.tidy, [this, task] {
                         remove(task);
                         events_.changed();
                       }});
@@ -133,29 +148,38 @@ void Slots::remove(Place task) {
 }
 
 void Slots::claim_lost(wire::ServerId server, wire::ClaimId claim) {
+  for (Task& task : tasks_) {
+    if (task.patch.run.work == server && task.holding.claim == claim) task.holding.lapsed = true;
+  }
   for (const Place task : std::deque(queue_)) {
-    if (task->patch.run.work == server && task->holding.claim == claim) remove(task);
+    if (task->holding.lapsed) remove(task);
   }
   start_queued();
   events_.changed();
 }
 
-void Slots::hand_back(const Filter& chosen, bool finished_too) {
-  std::map<wire::ServerId, wire::Batch> releases;
+void Slots::release(Place task) {
+  const wire::Release change{task->holding.claim, {task->holding.tuple}};
+  services_.grid.at(task->patch.run.work).commit({.changes = {change}});
+  remove(task);
+}
+
+void Slots::drop(const Filter& chosen) {
   for (auto next = tasks_.begin(); next != tasks_.end();) {
     const auto task = next++;
-    if (task->phase == Phase::reporting || (task->phase == Phase::uploading && !finished_too) ||
-        !chosen(task->patch.run, task->offer.stage, task->phase != Phase::queued)) {
-      continue;
+    if (task->phase != Phase::reporting &&
+        chosen(task->patch.run, task->offer.stage, task->phase != Phase::queued)) {
+      release(task);
     }
-    releases[task->patch.run.work].changes.emplace_back(
-        wire::Release{task->holding.claim, {task->holding.tuple}});
-    remove(task);
   }
-  if (releases.empty()) return;
-  for (auto& [server, batch] : releases) services_.grid.at(server).commit(std::move(batch));
-  update_logbook();
   start_queued();
+}
+
+void Slots::hand_back() {
+  allow(0);
+  for (const Task& task : tasks_) {
+    if (task.phase == Phase::computing) task.attempt->suspend();
+  }
 }
 
 void Slots::update_logbook() {

@@ -22,19 +22,23 @@ class Slots {
   };
 
   /// Reports whatever the logbook says that this device died under.
-  Slots(const Attempt::Services& services, client::Abilities abilities, Logbook& logbook,
-        Events events);
+  Slots(const Attempt::Services& services, client::Abilities abilities,
+        std::optional<std::int64_t> memory_cap, Logbook& logbook, Events events);
+
+  /// How many of its slots it may fill. Tasks that are running are not disturbed.
+  void allow(std::int64_t slots);
 
   /// A task that is already here under a lapsed claim goes on under the new one.
-  void add(const client::Patch& patch, client::Offer offer, Holding holding);
+  void add(const client::Patch& patch, client::Offer offer, bool resumable, Holding holding);
   /// Tasks of that claim which are not yet started are dropped. The others go on: the first result
   /// wins, even a late one.
   void claim_lost(wire::ServerId server, wire::ClaimId claim);
 
   using Filter = std::function<bool(const client::Run& run, std::int64_t stage, bool started)>;
-  /// Stops the chosen tasks and gives them back. Those that have finished computing are spared
-  /// unless `finished_too`.
-  void hand_back(const Filter& chosen, bool finished_too);
+  /// Stops the chosen tasks at once, and gives them back.
+  void drop(const Filter& chosen);
+  /// Gives back all that is unfinished, each task once it has saved its state.
+  void hand_back();
 
   [[nodiscard]] Hands hands() const;
   [[nodiscard]] std::int64_t busy() const { return used_slots_; }
@@ -49,6 +53,7 @@ class Slots {
     client::Offer offer;
     Holding holding;
     std::int64_t slots = 1;
+    bool resumable = false;
     Phase phase = Phase::queued;
     wire::Instant started;
     std::unique_ptr<Attempt> attempt;
@@ -58,12 +63,15 @@ class Slots {
   void start_queued();
   void start(Place task);
   void vacate(Task& task, Phase next);
-  void report(Place task, client::Report report, std::optional<wire::PinId> pin);
+  void report(Place task, Attempt::Finished finished);
+  void release(Place task);
   void remove(Place task);
   void update_logbook();
 
   Attempt::Services services_;
   client::Abilities abilities_;
+  std::optional<std::int64_t> memory_cap_;
+  std::int64_t allowed_ = 0;
   Logbook& logbook_;
   Events events_;
   Reporter reporter_;

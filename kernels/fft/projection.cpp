@@ -78,6 +78,7 @@ std::optional<std::string> check_projection(const FftTask& task, std::span<const
   std::optional<std::string> fault;
   claimed.for_each_line([&](std::int64_t index, Line line) {
     const auto [value, tolerance] = expected[jobs::to_size(index)];
+    if (std::isinf(tolerance)) context.doubt();
     if (fault || std::isinf(tolerance)) return;
     // Rotating the conjugate takes the rotation off. The weights are real, so they do not mind.
     for (Complex& point : line) point = std::conj(point);

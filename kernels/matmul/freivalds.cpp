@@ -36,6 +36,7 @@ class Freivalds {
   std::optional<std::int64_t> find_wrong_row() {
     // One NaN in B would leave every row unchecked, when it only spoils a column.
     if (!weigh_b()) {
+      context_.doubt();
       leave_out_columns_not_finite();
       weigh_b();
     }
@@ -126,7 +127,10 @@ class Freivalds {
   [[nodiscard]] bool agrees(Wide found, const Sum& expected, std::int64_t entries) const {
     // No weight is below 1, so below this size no entry of a right product has overflowed.
     const bool is_conclusive = expected.size < Limits::max() / 4;
-    if (!is_conclusive) return true;
+    if (!is_conclusive) {
+      context_.doubt();
+      return true;
+    }
     constexpr double kParts = std::is_same_v<T, Complex> ? 2 : 1;
     const double terms = kParts * static_cast<double>(shape_.inner + 2);
     const auto count = static_cast<double>(entries);

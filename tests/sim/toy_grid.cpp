@@ -123,21 +123,32 @@ void ToyGrid::start_composer(const std::string& name) {
       });
 }
 
+jobs::CallTime ToyGrid::timing_on(const std::string& name) {
+  return [this, name](const jobs::Invocation& invocation) {
+    const auto* call = std::get_if<jobs::ExecuteCall>(&invocation.call);
+    if (call == nullptr) return wire::Duration::zero();
+    const auto task = wire::from_value<ToyTask>(call->args);
+    starts.push_back({name, task.stage, task.index, now()});
+    return time(starts.back());
+  };
+}
+
 void ToyGrid::start_worker(const std::string& name, std::int64_t slots) {
-  grid.start_device(name, grid.profile({client::Role::executer}, slots),
-                    [this, name](const jobs::Invocation& invocation) {
-                      const auto* call = std::get_if<jobs::ExecuteCall>(&invocation.call);
-                      if (call == nullptr) return wire::Duration::zero();
-                      const auto task = wire::from_value<ToyTask>(call->args);
-                      starts.push_back({name, task.stage, task.index, now()});
-                      return time(starts.back());
-                    });
+  grid.start_device(name, grid.profile({client::Role::executer}, slots), timing_on(name));
+}
+
+void ToyGrid::start_worker(const std::string& name, roles::Probe& probe,
+                           const roles::Rules& rules) {
+  node::Device::Profile profile = grid.profile({}, rules.slots);
+  profile.rules = rules;
+  profile.rules->pinned = {{"composer", false}, {"space", false}};
+  grid.start_device(name, profile, timing_on(name), &probe);
 }
 
 client::Job ToyGrid::post(const Toy& toy, const client::Terms& terms, const std::string& id) {
-  client::Posting posting = client.prepare(id);
+  client::Posting posting = client.prepare(id, terms);
   const auto inputs = posting.store({wire::Content::of(toy_input(toy))});
-  return posting.post({"toy", wire::to_value(toy), inputs}, "a toy", terms);
+  return posting.post({"toy", wire::to_value(toy), inputs}, "a toy");
 }
 
 client::JobStatus ToyGrid::expect_answer(const client::Job& job, const Toy& toy) {

@@ -43,6 +43,8 @@ class ToyGrid {
 
   void start_composer(const std::string& name);
   void start_worker(const std::string& name, std::int64_t slots = 1);
+  /// One whose roles follow what its probe reads.
+  void start_worker(const std::string& name, roles::Probe& probe, const roles::Rules& rules = {});
   client::Job post(const Toy& toy = {}, const client::Terms& terms = {},
                    const std::string& id = {});
 
@@ -61,6 +63,9 @@ class ToyGrid {
   wire::Duration compose_time{};
   sim::MemoryGrid grid;
   client::Client client;
+
+ private:
+  jobs::CallTime timing_on(const std::string& name);
 };
 
 }  // namespace skep::test

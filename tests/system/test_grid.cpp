@@ -32,10 +32,15 @@ TestGrid::~TestGrid() {
   }
 }
 
-Process& TestGrid::start_root(const Words& options) {
+Process& TestGrid::start_root(const Words& options, const Words& environment) {
   Words arguments{"serve"};
   arguments.insert(arguments.end(), options.begin(), options.end());
-  return launch("root", arguments, {});
+  return launch("root", arguments, environment);
+}
+
+Process& TestGrid::start_server(const std::string& name, Words options) {
+  options.insert(options.begin(), {"serve", invite()});
+  return launch(name, options, {});
 }
 
 Process& TestGrid::start_worker(const std::string& name, Words options, const Words& environment) {
@@ -82,6 +87,8 @@ std::unique_ptr<Process> TestGrid::start_as(const std::string& name, Words argum
   wire::make_folders(folder());
   wire::make_folders(root_ / "tmp");
   arguments.insert(arguments.begin(), SKEP_PROGRAM);
+  // The battery and the heat of the machine that runs the tests must not pause their devices.
+  environment.push_back("SKEP_SYSFS=" + sysfs(name));
   environment.push_back("SKEP_HOME=" + home(name));
   environment.push_back("TMPDIR=" + root_ / "tmp");
   return std::make_unique<Process>(arguments, environment, folder(), input);
@@ -96,6 +103,13 @@ std::string TestGrid::post(Words arguments, const std::string& input) {
 
 Status TestGrid::status(const std::string& job) {
   return wire::from_value<Status>(skep({"status", job, "--json"}).json());
+}
+
+Listed TestGrid::listed(const std::string& name) {
+  auto all = wire::from_value<std::vector<Listed>>(skep_as("root", {"devices", "--json"}).json());
+  std::erase_if(all, [&](const Listed& one) { return one.name != name; });
+  REQUIRE(all.size() == 1);
+  return all.front();
 }
 
 std::string until_exists(const std::string& path) {

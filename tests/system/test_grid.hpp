@@ -43,6 +43,15 @@ struct Status {
   SKEP_FIELDS(id, state, waiting_for, composer, tasks, devices, excluded)
 };
 
+struct Listed {
+  std::string name;
+  bool online = false;
+  Words roles;
+  double score = 0;
+  std::optional<std::string> paused;
+  SKEP_FIELDS(name, online, roles, score, paused)
+};
+
 /// Real `skep` processes on loopback, each device with a home of its own. The root is "root", and
 /// commands run in `folder()` as the device "client", which shares no files with the others.
 class TestGrid {
@@ -53,9 +62,10 @@ class TestGrid {
   explicit TestGrid(const Words& options);
   ~TestGrid();
 
-  /// Both return once the device is ready, and pair it if it is new.
-  Process& start_root(const Words& options);
+  /// These return once the device is ready, and pair it if it is new.
+  Process& start_root(const Words& options, const Words& environment = {});
   Process& start_worker(const std::string& name, Words options = {}, const Words& environment = {});
+  Process& start_server(const std::string& name, Words options);
   /// With the options that it had before.
   Process& restart(const std::string& name);
   Process& device(const std::string& name) { return *devices_.at(name).process; }
@@ -74,10 +84,16 @@ class TestGrid {
   /// Posts a job with `--detach`, and returns its id.
   std::string post(Words arguments, const std::string& input = {});
   Status status(const std::string& job);
+  /// One device's line of `skep devices --json`, which must list it once.
+  Listed listed(const std::string& name);
   std::string invite() { return skep_as("root", {"invite"}).line(); }
 
   [[nodiscard]] std::string home(const std::string& name) const {
     return root_ / ("homes/" + name);
+  }
+  /// What the device reads in place of /sys. It is empty unless the test fills it.
+  [[nodiscard]] std::string sysfs(const std::string& name) const {
+    return root_ / ("sysfs/" + name);
   }
   [[nodiscard]] std::string folder() const { return root_ / "files"; }
   /// A name in `folder()`.
@@ -86,7 +102,9 @@ class TestGrid {
   }
   /// A file by which a test and the commands that it posts can signal each other.
   [[nodiscard]] std::string mark(const std::string& name) const { return root_ / ("mark-" + name); }
-  [[nodiscard]] const std::string& address() const { return devices_.at("root").address; }
+  [[nodiscard]] const std::string& address(const std::string& server = "root") const {
+    return devices_.at(server).address;
+  }
 
  private:
   struct Running {

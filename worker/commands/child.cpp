@@ -13,8 +13,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kTailBytes = 16 << 10;
-constexpr Clock::duration kFirstTick = 300ms;
-constexpr Clock::duration kTick = 1s;
+constexpr Clock::duration kTick = 100ms;
 /// How long a command's helpers, such as a `tee`, may go on writing after it has exited.
 constexpr Clock::duration kLastWords = 300ms;
 /// How often to look for the exit where the kernel cannot signal it.
@@ -83,7 +82,7 @@ std::optional<int> run_child(jobs::Launch launch, std::optional<wire::Duration> 
 
   const auto deadline = timeout ? Clock::now() + *timeout : Clock::time_point::max();
   std::optional<int> status;
-  for (auto next_tick = Clock::now() + kFirstTick; !status && Clock::now() < deadline;
+  for (auto next_tick = Clock::now() + kTick; !status && Clock::now() < deadline;
        status = jobs::try_reap(child)) {
     auto until = std::min(next_tick, deadline);
     if (exit_signal.descriptor() < 0) until = std::min(until, Clock::now() + kExitCheck);

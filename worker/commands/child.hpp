@@ -27,7 +27,7 @@ class Capture {
   std::int64_t size_ = 0;
 };
 
-/// Runs a command to its end, and then ends whatever it left running. `tick` is called about once
+/// Runs a command to its end, and then ends whatever it left running. `tick` is called ten times
 /// a second meanwhile. Returns its wait status, or nothing if it ran out of time.
 /// Throws `std::system_error` if it cannot start.
 std::optional<int> run_child(jobs::Launch launch, std::optional<wire::Duration> timeout,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "jobs/kind.hpp"
+#include "worker/commands/checkpoint_file.hpp"
 #include "worker/commands/child.hpp"
 
 namespace skep::worker {
@@ -15,6 +16,8 @@ using jobs::run::CommandTask;
 // What shells exit with when they cannot run a program, and when they cannot find it.
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
+constexpr int kTicksPerNews = 10;
+constexpr int kTickOfFirstNews = 3;
 /// A command that fails with less than this left on the disk is taken to have run out.
 constexpr std::int64_t kNearlyFull = 1 << 20;
 
@@ -113,15 +116,23 @@ std::optional<std::int64_t> run_command(const CommandTask& task, const std::stri
   launch.environment.push_back("PWD=" + folder);
   Capture out(context);
   Capture err(context);
+  CheckpointFile checkpoint(context);
+  launch.environment.push_back("SKEP_CHECKPOINT=" + checkpoint.path());
   std::int64_t reported = 0;
+  int ticks = 0;
   const auto tick = [&] {
+    if (context.checkpoint_due()) checkpoint.save_if_changed();
+    if (++ticks % kTicksPerNews != kTickOfFirstNews) return;
     const jobs::run::Live live{task.label, {out.tail(), err.tail()}};
     const std::int64_t written = live.streams[0].end + live.streams[1].end;
     if (std::exchange(reported, written) != written) context.report(wire::to_value(live));
   };
+  if (context.checkpoint_due())
+    context.skip_checkpoint();  // Asking shows the device that this task can save.
   const std::optional<int> status = launch_and_wait(std::move(launch), task, out, err, tick);
 
   if (status != 0) {
+    checkpoint.save_if_changed();  // For the next attempt, or a retry.
     const std::string tail = err.tail().text.data;
     if (wire::free_bytes(context.workshop()) < kNearlyFull) throw jobs::Unable("its disk is full");
     if (status && WIFSIGNALED(*status)) {

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "client/grid.hpp"
+#include "space/server.hpp"
+
+namespace skep::node {
+
+/// A further server. It holds spaces for the jobs that clients place on it, and admits the root's
+/// members, by a copy of the root's table that lasts while the root is away. Guests use only the
+/// root.
+class Branch final : private space::Gate {
+ public:
+  Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store,
+         space::BlobStore* blobs);
+
+  space::Server& server() { return server_; }
+  /// Copies the members from now on, and enters this server in the directory. `ready` is called
+  /// once both have happened. Call `leave` before the grid goes.
+  void enrol(client::Grid& grid, std::vector<std::string> addresses, std::function<void()> ready);
+  void leave() { mirror_ = nullptr; }
+
+ private:
+  [[nodiscard]] std::string space() const override;
+  space::Pass pass(space::Table& table, const wire::PublicKey& key) override;
+  wire::Paired pair(space::Engine& engine, const wire::PublicKey& invitation,
+                    const wire::Pair& request) override;
+
+  void copy(const client::Entries& members);
+
+  wire::PublicKey key_;
+  space::Server server_;
+  client::Handle mirror_;
+};
+
+}  // namespace skep::node
