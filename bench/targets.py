@@ -48,6 +48,22 @@ class SpeedAtLeast:
 
 
 @dataclass(frozen=True)
+class ShareAtLeast:
+    """Skep reaches `share` of an ideal speed. A prediction is shown beside it."""
+
+    share: float
+    ideal: str
+    prediction: str
+
+    def judge(self, series: Series, unit: str) -> Verdict:
+        real, predicted = (
+            median(series[self.ideal]) / median(series[name]) for name in (SKEP, self.prediction)
+        )
+        reached = f"{real:.0%} of the {self.ideal} ({self.prediction}: {predicted:.0%})"
+        return Verdict(real >= self.share, reached, f"at least {self.share:.0%}")
+
+
+@dataclass(frozen=True)
 class AlwaysUnder:
     """Every figure of every round is under `limit`."""
 

@@ -43,6 +43,15 @@ void print_status(const JobStatus& status) {
   if (status.waiting_for) rows.push_back({"waiting for", *status.waiting_for});
   if (!status.reason.empty()) rows.push_back({"reason", status.reason});
   if (!status.summary.empty()) rows.push_back({"split", status.summary});
+  if (status.time_left)
+    rows.push_back({"time left", "about " + wire::format_duration(*status.time_left)});
+  if (status.due) {
+    const bool late = status.lateness() > wire::Duration::zero();
+    rows.push_back(
+        {"deadline",
+         fmt::format("{} after posting{}", wire::format_duration(*status.due),
+                     late ? ", late by " + wire::format_duration(status.lateness()) : "")});
+  }
   rows.push_back({"tasks", task_summary(status)});
   for (const auto& [name, tasks] : status.devices) {
     rows.push_back({"", fmt::format("{} did {}", name, tasks)});

@@ -63,7 +63,8 @@ void ProgressBar::draw() {
   std::string line = fmt::format("{} [{:<{}}] ", label_, std::string(filled, '#'), kBarWidth);
   line += unit_ == Unit::bytes
               ? fmt::format("{} of {}", wire::format_size(done), wire::format_size(total_))
-              : fmt::format("{} of {}", done, wire::plural(total_, "task"));
+              : fmt::format("{} of {}", done,
+                            wire::plural(total_, unit_ == Unit::runs ? "run" : "task"));
   if (const auto [since, then] = readings_.front(); done > then) {
     const double rate =
         static_cast<double>(done - then) / std::chrono::duration<double>(now - since).count();
@@ -78,7 +79,18 @@ void ProgressBar::draw() {
   show_status_line(line);
 }
 
+bool warn_of_lateness(const client::JobStatus& status) {
+  if (status.lateness() == wire::Duration::zero()) return false;
+  say(fmt::format(
+      status.took
+          ? fmt::runtime("job {} missed its deadline by {}")
+          : fmt::runtime("job {} will miss its deadline by about {}; it goes on regardless"),
+      status.id, wire::format_duration(status.lateness())));
+  return true;
+}
+
 void JobProgress::update(const client::JobStatus& status) {
+  warned_ = warned_ || warn_of_lateness(status);
   if (client::is_final(status.state)) return bar_.reset();
   if (!bar_) bar_.emplace(fmt::format("{} {}", status.kind, status.id), ProgressBar::Unit::tasks);
   for (const auto& [name, reason] : status.excluded) {

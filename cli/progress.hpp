@@ -12,7 +12,7 @@ namespace skep::cli {
 /// long enough to want one. Any thread may advance it.
 class ProgressBar {
  public:
-  enum class Unit { tasks, bytes };
+  enum class Unit { tasks, runs, bytes };
 
   ProgressBar(std::string label, Unit unit, std::int64_t total = 0);
   ~ProgressBar();
@@ -46,7 +46,11 @@ class JobProgress {
  private:
   std::optional<ProgressBar> bar_;
   std::string last_wait_;
+  bool warned_ = false;
   std::set<std::string> told_of_;
 };
+
+/// True if the job has missed its deadline or is predicted to, and that has now been said.
+bool warn_of_lateness(const client::JobStatus& status);
 
 }  // namespace skep::cli

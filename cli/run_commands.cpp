@@ -91,6 +91,8 @@ struct RunCommand {
         [this](const std::string& text) { options.task_timeout = wire::parse_duration(text); });
     needs.option("--arch", "NAME", "Only devices of this architecture, such as x86_64 or aarch64",
                  [&need](const std::string& text) { need.arch = uname_of(text); });
+    command.flag("--spares", "Let an idle, faster device run a second copy of a straggling task",
+                 [this] { submitter.terms().spares = true; });
     submitter.declare(command);
   }
 

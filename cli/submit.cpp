@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include <thread>
 #include "cli/console.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
@@ -12,6 +13,23 @@
 #include "wire/expected.hpp"
 
 namespace skep::cli {
+
+namespace {
+
+/// There is a prediction once the job is split, which takes a moment.
+void warn_if_it_will_be_late(const client::Job& job) {
+  using namespace std::chrono_literals;
+  client::JobStatus status = job.status();
+  for (auto waited = 0ms;
+       waited < 2s && status.state == client::JobState::queued && !status.waiting_for;
+       waited += 20ms) {
+    std::this_thread::sleep_for(20ms);
+    status = job.status();
+  }
+  warn_of_lateness(status);
+}
+
+}  // namespace
 
 void Submitter::declare(const Command& command) {
   const Command group = command.group("Job options");
@@ -30,6 +48,9 @@ void Submitter::declare(const Command& command) {
                [this](const std::string& text) {
                  terms_.priority = wire::parse_integer(text, -1000, 1000);
                });
+  group.option("--deadline", "DURATION",
+               "When it is due. It is scheduled to meet that, and goes on if it is late",
+               [this](const std::string& text) { terms_.deadline = wire::parse_duration(text); });
   group.option("--timeout", "DURATION", "Give up and cancel the job after this long",
                [this](const std::string& text) { terms_.timeout = wire::parse_duration(text); });
   group.option("--on", "NAME,...", "Run only on these devices",
@@ -98,6 +119,7 @@ Exit Submitter::submit(jobs::Draft draft) {
   posting_.reset();
   if (detach_) {
     print_out(job.id() + "\n");
+    if (terms_.deadline) warn_if_it_will_be_late(job);
     return Exit::success;
   }
 

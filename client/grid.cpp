@@ -79,6 +79,15 @@ std::vector<wire::ServerId> Grid::servers() const {
   return all;
 }
 
+wire::Duration Grid::round_trip() const {
+  wire::Duration longest{};
+  for (const auto& [server, peer] : peers_) {
+    if (peer.control && peer.control->connected())
+      longest = std::max(longest, peer.control->round_trip());
+  }
+  return longest;
+}
+
 void Grid::Peer::reconnect() const {
   if (control) control->reconnect();
   if (bulk) bulk->reconnect();

@@ -46,6 +46,8 @@ class Grid {
   void watch_directory(std::function<void()> changed = {});
   /// The root, and the further servers that are known so far.
   [[nodiscard]] std::vector<wire::ServerId> servers() const;
+  /// To the furthest server that is in use.
+  [[nodiscard]] wire::Duration round_trip() const;
   void reconnect();
 
  private:

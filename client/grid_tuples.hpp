@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/condition.hpp"
+#include "client/costs.hpp"
 #include "client/shapes.hpp"
 
 namespace skep::client {
@@ -88,8 +89,9 @@ struct Presence {
   Condition condition;
   /// Its session with the root, which tells two processes with one key apart.
   wire::SessionId instance{};
+  Performance performance;
   SKEP_FIELDS(name, release, roles, abilities, server, busy, guest, weak, hosts_work, hosts_results,
-              condition, instance)
+              condition, instance, performance)
 
   [[nodiscard]] bool has(Role role) const { return std::ranges::count(roles, role) > 0; }
 };

@@ -141,6 +141,7 @@ bool Job::retry() const {
     record.reason.clear();
     record.bad_input = false;
     record.took.reset();
+    record.expected.reset();
     record.compose_strikes = 0;
     record.candidates.clear();
     record.excluded.clear();

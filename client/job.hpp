@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include <algorithm>
 #include "client/terms.hpp"
 #include "client/work.hpp"
 
@@ -47,6 +48,17 @@ struct JobStatus {
   /// Since it was posted, and from then until it ended. Both are the server's running time.
   wire::Duration age{};
   std::optional<wire::Duration> took;
+  /// Predicted, if it can be.
+  std::optional<wire::Duration> time_left;
+  /// The age at which it is due.
+  std::optional<wire::Duration> due;
+
+  /// By how much it has missed its due time, or is predicted to.
+  [[nodiscard]] wire::Duration lateness() const {
+    return due ? std::max(took.value_or(age + time_left.value_or(wire::Duration())) - *due,
+                          wire::Duration())
+               : wire::Duration();
+  }
 };
 
 /// What a running task has said about itself.

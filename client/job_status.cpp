@@ -25,7 +25,9 @@ std::optional<std::string> waiting_for(const Record& record, const std::vector<P
   return "a device that can run it: " + why;
 }
 
-double seconds(wire::Duration duration) { return std::chrono::duration<double>(duration).count(); }
+wire::Value seconds(std::optional<wire::Duration> time) {
+  return time ? wire::Value(wire::to_seconds(*time)) : wire::Value();
+}
 
 wire::Value text_or_nil(const std::string& text) { return text.empty() ? wire::Value() : text; }
 
@@ -64,6 +66,9 @@ JobStatus status_of(const Record& record, wire::Duration age, const std::vector<
                    .took = record.took};
   if (online != nullptr && !is_final(record.state))
     status.waiting_for = waiting_for(record, *online);
+  if (record.expected && !is_final(record.state) && !status.waiting_for)
+    status.time_left = std::max(*record.expected - age, wire::Duration());
+  if (record.terms.deadline) status.due = record.run.started + *record.terms.deadline;
   for (const auto& [name, tasks] : record.devices) status.devices.push_back({name, tasks});
   std::ranges::stable_sort(status.devices, std::greater(), &JobStatus::Share::tasks);
   for (const auto& [name, reason] : record.excluded) status.excluded.push_back({name, reason});
@@ -85,7 +90,9 @@ wire::Value json_form(const JobStatus& status) {
       {"composer", text_or_nil(status.composer)},
       {"retries", status.round},
       {"age_seconds", seconds(status.age)},
-      {"took_seconds", status.took ? wire::Value(seconds(*status.took)) : wire::Value()},
+      {"took_seconds", seconds(status.took)},
+      {"seconds_left", seconds(status.time_left)},
+      {"due_seconds", seconds(status.due)},
   };
 }
 

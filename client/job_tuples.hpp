@@ -17,6 +17,14 @@ inline const std::string kPatchesSpace = "skep.patches";
 /// On the root: a copy of each patch that guests may work on, once its job has been split.
 inline const std::string kGuestPatchesSpace = "skep.guest_patches";
 
+/// On the root: each `Advert`, under its run's key.
+inline const std::string kAdvertsSpace = "skep.adverts";
+/// In a result-space: each `Pile`, under its run's key.
+inline const std::string kPilesSpace = "skep.piles";
+
+/// The kind that runs users' own commands.
+inline const std::string kCommandKind = "run";
+
 /// An ended job is kept this long.
 inline constexpr wire::Duration kRetention = std::chrono::days(30);
 
@@ -37,8 +45,9 @@ struct Run {
   wire::Duration started{};
   SKEP_FIELDS(job, uid, round, results, work, started)
 
+  [[nodiscard]] bool is(const Run& other) const { return uid == other.uid && round == other.round; }
   [[nodiscard]] std::string key() const { return uid + "." + std::to_string(round); }
-  /// `Posted`, `Hold`, `Answer`, `Checkpoint` and `News`. It outlives the run.
+  /// `Posted`, `Hold`, `Answer`, `Checkpoint`, `Spare` and `News`. It outlives the run.
   [[nodiscard]] std::string job_space() const { return "skep.job." + uid; }
   /// `Report`.
   [[nodiscard]] std::string report_space() const { return "skep.reports." + key(); }
@@ -99,6 +108,9 @@ struct Record {
   std::map<std::string, std::string> excluded;
   /// From posting to the final state.
   std::optional<wire::Duration> took;
+  /// The age at which it is predicted to end.
+  std::optional<wire::Duration> expected;
+  double work_later = 0;
 
   wire::Value kind_state;
   std::int64_t next_stage = 1;
@@ -106,7 +118,7 @@ struct Record {
   std::vector<StageProgress> stages;
   SKEP_FIELDS(run, kind, title, fingerprint, terms, state, reason, bad_input, epoch, composer,
               compose_strikes, summary, tasks, searching, devices, candidates, excluded, took,
-              kind_state, next_stage, stages)
+              expected, work_later, kind_state, next_stage, stages)
 };
 
 /// Stands on the root in place of a record that is on another server, so that ids stay unique.
@@ -122,7 +134,17 @@ struct Forward {
 struct Ticket {
   SKEP_TYPE(ticket)
   Run run;
-  SKEP_FIELDS(run)
+  /// It has been taken from a composer whose results piled up.
+  bool relief = false;
+  SKEP_FIELDS(run, relief)
+};
+
+/// A composer's call for help with a run. Whoever claims it writes the ticket anew. It is fleeting.
+struct Pile {
+  SKEP_TYPE(pile)
+  Run run;
+  std::string composer;
+  SKEP_FIELDS(run, composer)
 };
 
 /// The job's order, under `kOrderKey`. A job that is done no longer has its inputs.
@@ -183,7 +205,25 @@ struct Patch {
   std::int64_t next_stage = 1;
   /// So few tasks are left that reliable devices can take them all.
   bool ending = false;
-  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage, ending)
+  Outlook outlook;
+  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage, ending, outlook)
+
+  [[nodiscard]] bool allows_spares() const { return terms.spares.value_or(kind != kCommandKind); }
+};
+
+/// An executer's word that a patch is profitable and has work to spare. It is fleeting.
+struct Advert {
+  SKEP_TYPE(advert)
+  std::string run;
+  double profit = 0;
+  SKEP_FIELDS(run, profit)
+};
+
+/// The right to run the one spare copy of a task. It is fleeting.
+struct Spare {
+  SKEP_TYPE(spare)
+  std::string device;
+  SKEP_FIELDS(device)
 };
 
 /// A task on offer. Its label is its stage, and its key is `task_key`.
@@ -197,7 +237,11 @@ struct Offer {
   bool alone = false;
   /// It has been on offer before, so it may have a checkpoint.
   bool again = false;
-  SKEP_FIELDS(stage, index, generation, task, alone, again)
+  /// How many of its stage's tasks follow it, unless the stage is a search.
+  std::optional<std::int64_t> after;
+  /// As its kind has stated it, or 0.
+  double work = 0;
+  SKEP_FIELDS(stage, index, generation, task, alone, again, after, work)
 };
 
 /// An executer's word to the composer. Unless it is `done`, `result.failure` says what happened.
@@ -210,7 +254,9 @@ struct Report {
   bool guest = false;
   /// Its lease had lapsed.
   bool late = false;
-  SKEP_FIELDS(verdict, generation, result, guest, late)
+  /// The time that it took to compute, times the device's speed.
+  double work = 0;
+  SKEP_FIELDS(verdict, generation, result, guest, late, work)
 };
 
 std::string task_key(std::int64_t stage, std::int64_t index);
@@ -235,8 +281,5 @@ std::string misfit(const std::string& device, bool guest, const Abilities& abili
 /// The online executers that can run a job's tasks.
 std::vector<Presence> fit_executers(std::vector<Presence> online, const std::string& kind,
                                     const Needs& needs);
-
-/// The kind that runs users' own commands.
-inline const std::string kCommandKind = "run";
 
 }  // namespace skep::client

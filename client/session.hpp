@@ -62,6 +62,8 @@ class Session {
   void reconnect();
 
   [[nodiscard]] bool connected() const { return attached_; }
+  /// Smoothed, and including the wait for a commit.
+  [[nodiscard]] wire::Duration round_trip() const { return round_trip_.value_or(wire::Duration()); }
   /// Known from the first contact on.
   [[nodiscard]] const wire::Welcome& welcome() const { return welcome_; }
   /// The server's addresses, starting with the one in use.
@@ -91,6 +93,7 @@ class Session {
   void say_hello();
   void lose_link(std::string_view why);
   void beat();
+  void time_round_trip(const wire::Pong& pong);
   void refuse(const wire::Error& error);
   void end(const wire::Error& error);
 
@@ -115,6 +118,8 @@ class Session {
   std::string last_problem_ = "no answer";
   wire::Instant heard_;
   std::int64_t pings_ = 0;
+  wire::Instant pinged_;
+  std::optional<wire::Duration> round_trip_;
 
   std::map<wire::RequestId, Open> open_;
   std::int64_t last_id_ = 0;

@@ -120,7 +120,17 @@ void Session::beat() {
   if (loop_.now() - heard_ > options_.silence) return lose_link("it has gone silent");
   // A ping repeats every ack, in case the request that carried one was lost.
   link_->send(wire::encode_request({}, settled_, wire::Ping{++pings_}));
+  pinged_ = loop_.now();
   timer_.start(kPingInterval, [this] { beat(); });
+}
+
+void Session::time_round_trip(const wire::Pong& pong) {
+  if (pong.serial != pings_) return;
+  const wire::Duration sample = loop_.now() - pinged_;
+  const wire::Duration before = round_trip_.value_or(sample);
+  // One slow answer says little, but a quick one shows what the link can do.
+  round_trip_ =
+      std::min(sample, (3 * before + std::min<wire::Duration>(sample, 3 * before + 20ms)) / 4);
 }
 
 void Session::end(const wire::Error& error) {
@@ -148,7 +158,10 @@ void Session::receive(std::string_view frame) {
   } else if (std::holds_alternative<wire::Failure>(reply->body)) {
     refuse(error_in(reply->body));
   } else if (attached_) {
-    if (const auto* pong = std::get_if<wire::Pong>(&reply->body)) resend_lost(*pong);
+    if (const auto* pong = std::get_if<wire::Pong>(&reply->body)) {
+      time_round_trip(*pong);
+      resend_lost(*pong);
+    }
     if (std::holds_alternative<wire::Detached>(reply->body)) say_hello();
   }
 }
@@ -161,7 +174,7 @@ void Session::attach(const wire::Welcome& welcome) {
   worked_ = address_;
   failures_ = timeouts_ = 0;
   first_contact_.stop();
-  timer_.start(kPingInterval, [this] { beat(); });
+  beat();
 
   std::vector<Receiver> in_doubt;
   for (auto next = open_.begin(); next != open_.end();) {

@@ -29,7 +29,13 @@ struct Terms {
   std::int64_t priority = 0;
   /// Cancel the job if it has not ended this long after it was posted or retried.
   std::optional<wire::Duration> timeout;
-  SKEP_FIELDS(needs, min_tasks, priority, timeout)
+  /// When it is due, counted in the same way. It is scheduled to meet that, and goes on if it does
+  /// not.
+  std::optional<wire::Duration> deadline;
+  /// An idle, faster device may run a second copy of a straggling task. Absent is yes, except for
+  /// commands.
+  std::optional<bool> spares;
+  SKEP_FIELDS(needs, min_tasks, priority, timeout, deadline, spares)
 };
 
 enum class JobState { queued, running, done, failed, cancelled };

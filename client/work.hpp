@@ -2,6 +2,7 @@
 
 // What a job is made of, as its kind sees it. These structs travel inside Skep's own tuples.
 
+#include "client/costs.hpp"
 #include "wire/content.hpp"
 
 namespace skep::client {
@@ -41,7 +42,9 @@ struct Stage {
   /// A task that fails for good is composed as a failed result, and the others go on.
   /// Otherwise it ends the job at once.
   bool tolerant = false;
-  SKEP_FIELDS(number, plan, tasks, window, checking, sources, tolerant)
+  /// Of a typical task. Without its work, scheduling goes by the tasks that have ended.
+  Cost cost;
+  SKEP_FIELDS(number, plan, tasks, window, checking, sources, tolerant, cost)
 };
 
 struct Task {
@@ -96,7 +99,9 @@ struct Capacity {
   std::int64_t min_tasks = 1;
   /// Every slot reads the server's files in place, so sharing an input costs nothing.
   bool shared_files = false;
-  SKEP_FIELDS(slots, devices, task_memory, min_tasks, shared_files)
+  /// Each of those devices, for the planner.
+  std::vector<Pace> crew;
+  SKEP_FIELDS(slots, devices, task_memory, min_tasks, shared_files, crew)
 };
 
 /// What `split` and `compose` decide. It takes effect atomically, and exactly once.
@@ -114,7 +119,9 @@ struct Step {
   std::string summary;
   /// The number that the next stage gets.
   std::int64_t next_stage = 1;
-  SKEP_FIELDS(state, opened, closed, parts, summary, next_stage)
+  /// The work in the stages that are yet to be opened, as far as it is known.
+  double work_later = 0;
+  SKEP_FIELDS(state, opened, closed, parts, summary, next_stage, work_later)
 
   /// Opens `stage`, which has at least one task, and returns its number.
   std::int64_t open(Stage stage) {

@@ -13,15 +13,24 @@ constexpr wire::Duration kStandbyDelay = std::chrono::seconds(1);
 
 Composer::Composer(client::Grid& grid, client::Blobs& blobs, jobs::Runner& runner,
                    const Settings& settings)
-    : grid_(grid), settings_(settings), calls_(grid.loop(), blobs, runner), reputations_(grid) {}
+    : grid_(grid),
+      settings_(settings),
+      calls_(grid.loop(), blobs, runner,
+             [this](wire::Duration waited, wire::Duration ran) { time_call(waited, ran); }),
+      reputations_(grid),
+      review_(grid.loop()) {}
 
 Composer::~Composer() {
   claims_.clear();
+  pile_claims_.clear();
+  relief_.reset();
   while (!held_.empty()) let_go(held_.begin()->first, wire::Release{held_.begin()->second.claim});
 }
 
 void Composer::serve(wire::ServerId server) {
-  if (!claims_.contains(server)) wait_for_ticket(server);
+  if (claims_.contains(server)) return;
+  wait_for_ticket(server);
+  wait_for_piles();
 }
 
 void Composer::wait_for_ticket(wire::ServerId server) {
@@ -55,6 +64,7 @@ void Composer::start(wire::ServerId server, const wire::Granted& granted) {
   const client::Run& run = tickets.front().run;
   wire::log_debug(fmt::format("composing job {}", run.job));
 
+  held_.erase(run.key());  // It may have been relieved of this very run, and not know yet.
   const auto ended = [this, key = run.key(), claim = granted.claim](Composition::Ending ending) {
     let_go(key, ending == Composition::Ending::cleared ? wire::Change(wire::Complete{claim})
                                                        : wire::Change(wire::Release{claim}));
@@ -64,13 +74,76 @@ void Composer::start(wire::ServerId server, const wire::Granted& granted) {
       .claim = granted.claim,
       .lease = grid_.leases(server).keep(granted.claim, settings_.lease,
                                          [this, key = run.key()] { let_go(key, std::nullopt); }),
+      .run = run,
       .composition = std::make_unique<Composition>(
           Composition::Services{grid_, calls_, reputations_, settings_.checks}, run, ended)};
+  if (!tickets.front().relief || !settings_.standby || relief_) return;
+  wire::log_info(fmt::format("composing job {}, whose results had piled up", run.job));
+  relief_ = run.key();
+  pile_claims_.clear();
+  tremble_.begin_helping(grid_.loop().now());
+  review_.start(Tremble::kReview, [this] { review_relief(); });
+  grid_.loop().post(lifetime_.bind(settings_.turned));
+}
+
+void Composer::time_call(wire::Duration waited, wire::Duration ran) {
+  tremble_.worked(ran);
+  if (!tremble_.waited(waited, held_.size(), grid_.loop().now())) return;
+  const Held& held = std::next(held_.begin(), static_cast<std::ptrdiff_t>(grid_.loop().random() %
+                                                                          std::ssize(held_)))
+                         ->second;
+  wire::Put put =
+      client::put_keyed(client::kPilesSpace, held.run.key(), client::Pile{held.run, grid_.name()});
+  put.ttl = kPileLifetime;
+  put.fleeting = true;
+  put.shun = {grid_.name()};
+  put.shun_for = kPileLifetime;
+  grid_.at(held.server).commit({.changes = {std::move(put)}});
+}
+
+void Composer::wait_for_piles() {
+  if (!settings_.standby || relief_) return;
+  for (const auto& [server, ticket_claim] : claims_) {
+    const wire::Claim request{.spaces = {client::kPilesSpace}, .fleeting = true};
+    pile_claims_[server] = grid_.at(server).ask(
+        request, [this, server = server](wire::Expected<wire::Granted> granted) {
+          if (granted) relieve(server, *granted);
+        });
+  }
+}
+
+void Composer::relieve(wire::ServerId server, const wire::Granted& granted) {
+  wire::Batch batch{.changes = {wire::Complete{granted.claim}}};
+  for (const client::Pile& pile : client::bodies_of<client::Pile>(granted.entries)) {
+    // The new ticket ends the other's claim. The guard holds only while the run lasts.
+    wire::Put put =
+        client::put_keyed(client::kTicketsSpace, pile.run.key(), client::Ticket{pile.run, true});
+    put.shun = {pile.composer};
+    put.shun_for = 2 * kStandbyDelay;
+    batch.guards.emplace_back(wire::HasVersion{pile.run.report_space(), "none"});
+    batch.changes.emplace_back(std::move(put));
+  }
+  grid_.at(server).commit(std::move(batch));
+  claim(server, wire::Duration::zero());
+  wait_for_piles();
+}
+
+void Composer::review_relief() {
+  if (!tremble_.pile_is_gone(grid_.loop().now()))
+    return review_.start(Tremble::kReview, [this] { review_relief(); });
+  const std::string key = *relief_;
+  let_go(key, wire::Release{held_.at(key).claim});
 }
 
 void Composer::let_go(const std::string& key, std::optional<wire::Change> change) {
   const auto held = held_.extract(key);
   if (change) grid_.at(held.mapped().server).commit({.changes = {std::move(*change)}});
+  if (relief_ == held.key()) {
+    relief_.reset();
+    review_.stop();
+    wait_for_piles();
+    grid_.loop().post(lifetime_.bind(settings_.turned));
+  }
   for (const auto& [server, waiting] : claims_) {
     if (!waiting) wait_for_ticket(server);
   }

@@ -3,6 +3,7 @@
 #include "composer/composition.hpp"
 
 #include <fmt/core.h>
+#include "client/capacity.hpp"
 
 namespace skep::composer {
 namespace {
@@ -88,6 +89,7 @@ void Composition::look_at_devices(std::function<void()> then) {
                            [this, then = std::move(then)](wire::Expected<client::Entries> entries) {
                              if (!entries) return recover(entries.error());
                              online_ = client::bodies_of<client::Presence>(*entries);
+                             capacity_ = client::capacity_for(ledger_.patch(), online_);
                              then();
                            });
 }

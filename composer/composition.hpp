@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/grid.hpp"
+#include "composer/forecast.hpp"
 #include "composer/kind_calls.hpp"
 #include "composer/reputations.hpp"
 #include "composer/windows.hpp"
@@ -60,6 +61,9 @@ class Composition {
   void offer();
   void make_tasks(std::int64_t number, std::vector<std::int64_t> indexes,
                   std::function<void(std::vector<client::Task>)> then);
+  [[nodiscard]] client::Task split_task() const;
+  /// Adds the patch, if executers should hear how it has changed.
+  void tell_patch(wire::Batch& batch);
   void put_offers(Windows::Due due, std::vector<client::Task> tasks);
   [[nodiscard]] wire::Put put_offer(TaskId id, client::Task task, const Windows::Due& due) const;
 
@@ -78,10 +82,14 @@ class Composition {
   std::optional<std::int64_t> epoch_;
   wire::Instant posted_;
   std::vector<client::Presence> online_;
+  client::Capacity capacity_;
+  Forecast forecast_;
 
   Windows windows_;
   /// The patch as last written, and what else the work-space has yet to be told.
   wire::Value patch_;
+  client::Outlook told_;
+  wire::Instant told_at_;
   std::vector<wire::Change> withdrawals_;
 
   /// The page of reports in hand.

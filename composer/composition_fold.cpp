@@ -18,8 +18,13 @@ void Composition::fold(const wire::Page& page) {
   reports_ = client::bodies_of<client::Report>(page.entries);
   report_keys_.clear();
   for (const wire::Entry& entry : page.entries) report_keys_.push_back(entry.key);
-  // Whether a device's lack ends the job depends on who else is there now.
-  if (std::ranges::count(reports_, Verdict::unable, &client::Report::verdict) > 0) {
+  // Whether a device's lack ends the job depends on who else is there now. And a device that has
+  // joined since the last look changes the outlook.
+  const auto is_news = [this](const client::Report& report) {
+    return report.verdict == Verdict::unable ||
+           std::ranges::count(online_, report.result.device, &client::Presence::name) == 0;
+  };
+  if (std::ranges::any_of(reports_, is_news)) {
     return look_at_devices([this] { check_from(0); });
   }
   check_from(0);
@@ -103,6 +108,7 @@ void Composition::compose() {
     for (const client::Report& report : reports_) {
       // Closing a stage ends its claims too, which is no fault of their holders.
       if (ledger_.stage(report.result.stage) == nullptr) continue;
+      forecast_.note(report.work);
       if (report.late || report.verdict == Verdict::died) {
         services_.reputations.note(report.result.device, {.late = 1});
       } else if (report.verdict == Verdict::done) {
@@ -152,6 +158,11 @@ void Composition::fail(const std::string& reason) {
 void Composition::save(Ledger next, const Ledger::Round& round,
                        const std::vector<client::Part>& parts) {
   next.conclude(age());
+  if (next.record().excluded.size() != ledger_.record().excluded.size())
+    capacity_ = client::capacity_for(next.patch(), online_);
+  const std::optional<wire::Duration> left =
+      forecast_.time_left(next.record(), capacity_.crew, age());
+  next.expect_end(left ? std::optional(age() + *left) : std::nullopt);
   wire::Batch batch = client::save_record(next.record(), version_);
   for (client::Part part : parts) {
     part.round = run_.round;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "composer/composition.hpp"
+#include "jobs/planner.hpp"
 #include "wire/codec.hpp"
 #include "wire/limits.hpp"
 
@@ -11,6 +12,8 @@ namespace {
 
 /// How long a troubled task waits for a device that has not tried it.
 constexpr wire::Duration kWaitForUntried = std::chrono::seconds(3);
+
+constexpr std::size_t kLargestSplitOffer = 64 << 10;
 
 }  // namespace
 
@@ -31,7 +34,7 @@ void Composition::offer() {
   if (draining_) return read();
   const std::optional<Windows::Due> due = windows_.next();
   if (!due) return put_offers({}, {});
-  if (due->stage == kSplitStage) return put_offers(*due, {client::Task()});
+  if (due->stage == kSplitStage) return put_offers(*due, {split_task()});
   make_tasks(due->stage, due->indexes,
              [this, due](std::vector<client::Task> tasks) { put_offers(*due, std::move(tasks)); });
 }
@@ -54,12 +57,16 @@ void Composition::make_tasks(std::int64_t number, std::vector<std::int64_t> inde
 
 wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Due& due) const {
   const client::Trouble trouble = ledger_.trouble(id);
-  const client::Offer offer{.stage = id.stage,
-                            .index = id.index,
-                            .generation = trouble.generation,
-                            .task = std::move(task),
-                            .alone = trouble.deaths >= kDeathsUntilAlone,
-                            .again = epoch_ != 1 || id.index < due.offered_below};
+  const client::Stage& stage = ledger_.stage(id.stage)->stage;
+  const client::Offer offer{
+      .stage = id.stage,
+      .index = id.index,
+      .generation = trouble.generation,
+      .task = std::move(task),
+      .alone = trouble.deaths >= kDeathsUntilAlone,
+      .again = epoch_ != 1 || id.index < due.offered_below,
+      .after = stage.tasks ? std::optional(*stage.tasks - id.index - 1) : std::nullopt,
+      .work = stage.cost.work};
   wire::Put put{.space = run_.task_space(),
                 .tuple = client::tuple_of(offer, id.stage),
                 .key = client::task_key(id.stage, id.index),
@@ -83,18 +90,36 @@ wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Du
   return put;
 }
 
+client::Task Composition::split_task() const {
+  wire::Value call = wire::to_value(jobs::SplitCall{order_, capacity_});
+  // An executer that is given nothing reads the order and the devices for itself.
+  if (wire::encode(call).size() > kLargestSplitOffer) return {};
+  return {std::move(call)};
+}
+
+void Composition::tell_patch(wire::Batch& batch) {
+  client::Patch patch = ledger_.patch(online_);
+  const wire::Value facts = wire::to_value(patch);
+  const bool changed = std::exchange(patch_, facts) != facts;
+  const wire::Instant now = services_.grid.loop().now();
+  if (!changed && now - told_at_ < jobs::kOutlookInterval) return;
+  patch.outlook = forecast_.outlook(ledger_.record(), capacity_.crew);
+  if (!changed && !jobs::worth_telling(told_, patch.outlook)) return;
+  told_ = patch.outlook;
+  told_at_ = now;
+  batch.changes.emplace_back(client::put_keyed(client::kPatchesSpace, run_.key(), patch));
+  if (patch.terms.needs.guests && ledger_.stage(kSplitStage) == nullptr &&
+      run_.work == services_.grid.root_id()) {
+    batch.changes.emplace_back(client::put_keyed(client::kGuestPatchesSpace, run_.key(), patch));
+  }
+}
+
 void Composition::put_offers(Windows::Due due, std::vector<client::Task> tasks) {
   // The guard holds while the space exists, so a composer that was left behind revives nothing.
   wire::Batch batch{.guards = {wire::HasVersion{run_.task_space(), "none"}},
                     .changes = std::exchange(withdrawals_, {})};
-  const client::Patch patch = ledger_.patch(online_);
-  if (const wire::Value now = wire::to_value(patch); std::exchange(patch_, now) != now) {
-    batch.changes.emplace_back(client::put_keyed(client::kPatchesSpace, run_.key(), patch));
-    if (patch.terms.needs.guests && ledger_.stage(kSplitStage) == nullptr &&
-        run_.work == services_.grid.root_id()) {
-      batch.changes.emplace_back(client::put_keyed(client::kGuestPatchesSpace, run_.key(), patch));
-    }
-  }
+  tell_patch(batch);
+
   std::size_t count = 0;
   for (std::size_t bytes = 0; count < tasks.size() && bytes < wire::limits::kPageBytes; ++count) {
     wire::Put put = put_offer({due.stage, due.indexes[count]}, std::move(tasks[count]), due);

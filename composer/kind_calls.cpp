@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "composer/tremble.hpp"
 
 namespace skep::composer {
 namespace {
 
-constexpr std::ptrdiff_t kCallsAtOnce = 2;
 constexpr wire::Duration kLongestCall = std::chrono::minutes(5);
 
 }  // namespace
@@ -22,6 +22,7 @@ client::Handle KindCalls::call(jobs::Invocation invocation, std::vector<wire::Pi
                                if (!data) return finish(*call, jobs::outcome_of(data.error()));
                                call->invocation.inputs = std::move(*data);
                                call->fetched = true;
+                               call->ready = loop_.now();
                                start_waiting();
                              });
   return wire::on_drop([this, call] {
@@ -36,6 +37,7 @@ void KindCalls::start_waiting() {
   for (auto call = calls_.begin(); call != calls_.end() && running < kCallsAtOnce; ++call) {
     if (!std::exchange(call->fetched, false)) continue;
     ++running;
+    call->started = loop_.now();
     call->run =
         runner_.run(std::move(call->invocation),
                     {[this, call](jobs::Outcome outcome) { finish(*call, std::move(outcome)); }});
@@ -48,6 +50,7 @@ void KindCalls::start_waiting() {
 
 void KindCalls::finish(Call& call, jobs::Outcome outcome) {
   const auto done = std::move(call.done);
+  if (call.run) timed_(call.started - call.ready, loop_.now() - call.started);
   call.watchdog.stop();
   call.run = call.fetch = nullptr;
   client::dispose(outcome.outputs);

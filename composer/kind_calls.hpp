@@ -11,8 +11,10 @@ namespace skep::composer {
 /// time however many jobs there are, and ends one that hangs.
 class KindCalls {
  public:
-  KindCalls(wire::Loop& loop, client::Blobs& blobs, jobs::Runner& runner)
-      : loop_(loop), blobs_(blobs), runner_(runner) {}
+  /// `timed` is told how long each call waited for its turn, and then ran.
+  using Timed = std::function<void(wire::Duration waited, wire::Duration ran)>;
+  KindCalls(wire::Loop& loop, client::Blobs& blobs, jobs::Runner& runner, Timed timed)
+      : loop_(loop), blobs_(blobs), runner_(runner), timed_(std::move(timed)) {}
 
   /// Data that cannot be fetched gives the verdict `unable` or `crashed`.
   [[nodiscard]] client::Handle call(jobs::Invocation invocation, std::vector<wire::Piece> inputs,
@@ -27,6 +29,8 @@ class KindCalls {
     client::Handle fetch;
     client::Handle run;
     bool fetched = false;
+    wire::Instant ready;
+    wire::Instant started;
     wire::Timer watchdog;
   };
 
@@ -36,6 +40,7 @@ class KindCalls {
   wire::Loop& loop_;
   client::Blobs& blobs_;
   jobs::Runner& runner_;
+  Timed timed_;
   std::list<Call> calls_;
 };
 

@@ -77,7 +77,9 @@ client::Patch Ledger::patch(const std::vector<client::Presence>& online) const {
 }
 
 client::Step Ledger::next_step() const {
-  return {.state = record_.kind_state, .next_stage = record_.next_stage};
+  return {.state = record_.kind_state,
+          .next_stage = record_.next_stage,
+          .work_later = record_.work_later};
 }
 
 void Ledger::take_over(const std::string& composer) {
@@ -200,6 +202,7 @@ void Ledger::give_up(client::Result result, const std::string& why, Round& round
 void Ledger::apply(const client::Step& step) {
   record_.compose_strikes = 0;
   record_.kind_state = step.state;
+  record_.work_later = step.work_later;
   if (!step.summary.empty()) record_.summary = step.summary;
   for (const client::Stage& opened : step.opened) {
     if (opened.number != record_.next_stage++ || opened.tasks.value_or(1) < 1 ||

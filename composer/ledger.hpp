@@ -62,6 +62,7 @@ class Ledger {
   void strike_composing(client::Verdict verdict, const std::string& why);
   void fail(const std::string& reason);
   void time_out();
+  void expect_end(std::optional<wire::Duration> age) { record_.expected = age; }
   /// Ends the job if nothing is left to do, or nobody to do it. `age` is the job's.
   void conclude(wire::Duration age);
 

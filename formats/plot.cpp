@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "formats/plot_axis.hpp"
+#include "formats/svg.hpp"
 #include "wire/text.hpp"
 
 namespace skep::formats {
@@ -25,40 +26,6 @@ struct Box {
 constexpr int kPictureWidth = 960;
 constexpr int kPictureHeight = 540;
 constexpr Box kFrame{.left = 88, .top = 72, .right = 928, .bottom = 480};
-/// A generous mean for the 12-pixel font, whose true metrics only the viewer knows.
-constexpr double kLetterWidth = 7.4;
-/// Okabe and Ito's palette, which stays distinct under colour blindness, with grey for its yellow.
-constexpr std::array<std::string_view, 8> kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                                   "#e69f00", "#56b4e9", "#000000", "#888888"};
-
-/// Anything at all as at most `letters` letters of valid XML text.
-struct Caption {
-  Caption(std::string_view raw, std::size_t letters) {
-    std::string safe = wire::printable(raw);
-    // The two code points that are valid in UTF-8 and not in XML become U+FFFD.
-    for (const std::string_view banned : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
-      for (std::size_t at = 0; (at = safe.find(banned, at)) != std::string::npos;) {
-        safe[at + 2] = '\xbd';
-      }
-    }
-    std::size_t count = 0;
-    for (const char byte : safe) {
-      if ((byte & 0xc0) != 0x80 && ++count > letters) {
-        xml += "&#8230;";
-        break;
-      }
-      if (byte == '&' || byte == '<' || byte == '>') {
-        xml += fmt::format("&#{};", static_cast<int>(byte));
-      } else {
-        xml += byte;
-      }
-    }
-    width = kLetterWidth * static_cast<double>(count);
-  }
-
-  std::string xml;
-  double width = 0;
-};
 
 bool is_drawable(const PlotPoint& point) {
   return std::isfinite(point.frequency) && std::isfinite(point.amplitude);
@@ -130,13 +97,7 @@ class Drawing {
   }
 
   [[nodiscard]] std::string svg() const {
-    return fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}")"
-        R"( role="img" font-family="sans-serif" font-size="12" fill="#222">)"
-        "\n<title>{2}</title>\n"
-        R"(<rect width="{0}" height="{1}" fill="#fff"/>)"
-        "\n{3}</svg>\n",
-        kPictureWidth, kPictureHeight, Caption(spectrum_.title, 200).xml, body_);
+    return svg_document(kPictureWidth, kPictureHeight, spectrum_.title, body_);
   }
 
  private:
@@ -158,7 +119,7 @@ class Drawing {
   }
 
   void draw_text(double x, double y, std::string_view attributes, std::string_view xml) {
-    body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" {}>{}</text>\n", x, y, attributes, xml);
+    body_ += svg_text(x, y, attributes, xml);
   }
 
   void draw_line(const Box& ends, std::string_view stroke, int width = 1) {

@@ -1,6 +1,6 @@
 # What a kind and its kernel program need.
 skep_library(jobs
-  SOURCES call.cpp context.cpp kernel_main.cpp process_linux.cpp
+  SOURCES call.cpp context.cpp kernel_main.cpp planner.cpp process_linux.cpp
   PUBLIC skep::wire Threads::Threads)
 
 # What a device needs to call them.

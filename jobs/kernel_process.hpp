@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include "jobs/process_linux.hpp"
 #include "jobs/runner.hpp"
 #include "wire/file.hpp"
 
@@ -24,6 +25,7 @@ class KernelProcess {
   void ask_to_save() const;
   /// Stops or continues the process, with those of its descendants that stayed in its group.
   void hold(bool held);
+  [[nodiscard]] wire::Duration time_starved() const { return jobs::time_starved(process_); }
 
   /// Has the process end itself and all that it started. No more events come.
   void hang_up();

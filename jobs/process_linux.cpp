@@ -18,6 +18,7 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <thread>
@@ -190,6 +191,13 @@ std::int64_t resident_bytes() {
   std::int64_t pages = examine(getpid()).value_or(Process()).resident_pages;
   for (const Process& process : descendants()) pages += process.resident_pages;
   return pages * sysconf(_SC_PAGESIZE);
+}
+
+wire::Duration time_starved(pid_t process) {
+  std::int64_t running = 0;
+  std::int64_t waiting = 0;
+  std::ifstream("/proc/" + std::to_string(process) + "/schedstat") >> running >> waiting;
+  return wire::Duration(waiting / 1000);
 }
 
 void keep_freed_memory() {

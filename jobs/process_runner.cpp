@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 constexpr wire::Duration kIdleLifetime = 10s;
 constexpr wire::Duration kBurialInterval = 5ms;
 constexpr wire::Duration kThrottlePeriod = 100ms;
+constexpr wire::Duration kThrottleSlack = 1ms;
 
 class ProcessRunner final : public Runner {
  public:
@@ -21,8 +22,7 @@ class ProcessRunner final : public Runner {
         programs_(std::move(programs)),
         folder_(std::move(folder)),
         cpu_share_(cpu_share),
-        burial_(loop),
-        throttle_(loop) {}
+        burial_(loop) {}
 
   ~ProcessRunner() override {
     lifetime_.renew();
@@ -43,9 +43,11 @@ class ProcessRunner final : public Runner {
     invocation.scratch.data = fmt::format("{}/{}", folder_, prefix);
     if (kernel->workshop.empty()) kernel->workshop = fmt::format("{}/workshop-{}", folder_, calls_);
     invocation.workshop.data = kernel->workshop;
-    kernel->throttled = cpu_share_ < 1 && std::holds_alternative<ExecuteCall>(invocation.call);
-    if (kernel->throttled && !throttle_.running()) throttle(false);
-
+    if (cpu_share_ < 1 && std::holds_alternative<ExecuteCall>(invocation.call)) {
+      settle_credit(*kernel);
+      kernel->throttled = true;
+      throttle(*kernel);
+    }
     const auto call = std::make_shared<RunningCall>();
     call->save = lifetime_.bind([kernel] { kernel->process.ask_to_save(); });
     call->abandon = lifetime_.bind([this, kernel] { retire(kernel); });
@@ -78,13 +80,19 @@ class ProcessRunner final : public Runner {
 
   struct Kernel {
     Kernel(wire::AsioLoop& loop, const std::vector<std::string>& program)
-        : command(program), process(loop, program), idle_timer(loop) {}
+        : command(program), process(loop, program), timer(loop) {}
 
     std::vector<std::string> command;
     KernelProcess process;
-    wire::Timer idle_timer;
+    /// Throttles it while it is busy, and ends it when it has been idle.
+    wire::Timer timer;
     State state = State::busy;
     bool throttled = false;
+    bool held = false;
+    /// How much longer it may run, as of `settled`.
+    wire::Duration credit{};
+    wire::Instant settled;
+    wire::Duration starved{};
     std::string scratch_prefix;
     std::string workshop;
   };
@@ -96,7 +104,7 @@ class ProcessRunner final : public Runner {
       if (kernel->state == State::idle && kernel->command == program->second &&
           kernel->process.usable()) {
         kernel->state = State::busy;
-        kernel->idle_timer.stop();
+        kernel->timer.stop();
         return kernel;
       }
     }
@@ -107,30 +115,44 @@ class ProcessRunner final : public Runner {
     }
   }
 
-  /// Stops and continues the running tasks in turn. It goes on across tasks, so that short ones
-  /// are held too.
-  void throttle(bool held) {
-    bool any = false;
-    for (Kernel& kernel : kernels_) {
-      const bool subject = kernel.throttled && kernel.state == State::busy;
-      kernel.process.hold(subject && held);
-      any = any || subject;
-    }
-    if (!any && !held) return;
-    const auto span = std::chrono::duration_cast<wire::Duration>(
-        kThrottlePeriod * (held ? 1 - cpu_share_ : cpu_share_));
-    throttle_.start(span, [this, held] { throttle(!held); });
+  /// Stops a task that has had its share, and continues it once it has earned another turn. The
+  /// debt outlasts the task, so that short ones are held too.
+  void throttle(Kernel& kernel) {
+    settle_credit(kernel);
+    const bool held = kernel.credit <= wire::Duration::zero();
+    kernel.process.hold(held);
+    kernel.held = held;
+    const double seconds = held ? wire::to_seconds(kThrottlePeriod) * (1 - cpu_share_) -
+                                      wire::to_seconds(kernel.credit) / cpu_share_
+                                : wire::to_seconds(kernel.credit) / (1 - cpu_share_);
+    kernel.timer.start(wire::to_duration(seconds) + kThrottleSlack,
+                       [this, &kernel] { throttle(kernel); });
+  }
+
+  /// Time in which the kernel waited for a core was not its to use.
+  void settle_credit(Kernel& kernel) {
+    const wire::Duration passed = loop_.now() - std::exchange(kernel.settled, loop_.now());
+    const wire::Duration starved = kernel.process.time_starved();
+    const wire::Duration lost = starved - std::exchange(kernel.starved, starved);
+    const wire::Duration used =
+        kernel.throttled ? (kernel.held ? wire::Duration() : passed) - lost : wire::Duration();
+    kernel.credit = std::min<wire::Duration>(
+        kernel.credit + wire::to_duration(wire::to_seconds(passed) * cpu_share_) - used,
+        wire::to_duration(wire::to_seconds(kThrottlePeriod) * cpu_share_));
   }
 
   void rest(std::list<Kernel>::iterator kernel) {
     kernel->state = State::idle;
+    if (kernel->throttled) settle_credit(*kernel);
+    kernel->throttled = kernel->held = false;
     kernel->process.hold(false);
     kernel->scratch_prefix.clear();
-    kernel->idle_timer.start(kIdleLifetime, [this, kernel] { retire(kernel); });
+    kernel->timer.start(kIdleLifetime, [this, kernel] { retire(kernel); });
   }
 
   void retire(std::list<Kernel>::iterator kernel) {
     kernel->state = State::ending;
+    kernel->timer.stop();
     kernel->process.hang_up();
     if (!burial_.running()) burial_.start(kBurialInterval, [this] { bury(); });
   }
@@ -167,7 +189,7 @@ class ProcessRunner final : public Runner {
   std::list<Kernel> kernels_;
   std::int64_t calls_ = 0;
   wire::Timer burial_;
-  wire::Timer throttle_;
+
   wire::Lifetime lifetime_;
 };
 

@@ -60,8 +60,10 @@ class Daemon {
     const auto calibrator = jobs::make_process_runner(loop_, built_in_kernels(), scratch_.path());
     const std::string machine =
         fmt::format("{} x {}", probe_->read().cores, profile_.abilities.arch);
-    profile_.speed = worker::overall_speed(worker::calibrate(home, machine, loop_, *calibrator)) *
-                     settings.cpu_share;
+    client::Performance& known = profile_.performance;
+    known.speeds = worker::calibrate(home, machine, loop_, *calibrator);
+    known.speed = worker::overall_speed(known.speeds) * settings.cpu_share;
+    for (auto& [kind, speed] : known.speeds) speed *= settings.cpu_share;
   }
 
   wire::AsioLoop& loop() { return loop_; }

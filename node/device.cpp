@@ -50,7 +50,7 @@ Device::Device(wire::Loop& loop, Parts parts, Profile profile, Events events)
                  stop([this, error] { events_.refused ? events_.refused(error) : void(); });
                }}),
       chooser_(profile_.rules ? *profile_.rules : fixed_rules(profile_)),
-      policy_(worker::make_plain_policy()),
+      history_(profile_.performance, profile_.abilities.slots),
       timer_(loop) {
   if (!profile_.rules) profile_.rules = fixed_rules(profile_);
   if (probe_ != nullptr) look();
@@ -88,7 +88,7 @@ void Device::start() {
         const auto pinned = profile_.rules->pinned.find("executer");
         if (pinned == profile_.rules->pinned.end() || pinned->second) {
           executer_ = std::make_unique<worker::Executer>(
-              worker::Attempt::Services{grid_, blobs_, runner_}, *policy_, logbook_,
+              worker::Attempt::Services{grid_, blobs_, runner_, history_}, logbook_,
               worker::Executer::Settings{profile_.abilities, profile_.lease, profile_.memory_cap});
         }
         acting_ = true;
@@ -124,7 +124,7 @@ void Device::serve_all() {
 
 void Device::look() {
   const roles::Reading before = std::exchange(reading_, probe_->read());
-  reading_.speed = profile_.speed;
+  reading_.speed = profile_.performance.speed;
   if (started_ && reading_.slept - before.slept >= kShortestSleep) {
     // The old connections are probably dead, and would take seconds to show it.
     wire::log_info(fmt::format("woke after {}; connecting again",
@@ -163,10 +163,12 @@ void Device::adopt(const roles::Choice& choice) {
     const bool standby = !profile_.rules->pinned.contains("composer");
     composer_ = std::make_unique<composer::Composer>(
         grid_, blobs_, runner_,
-        composer::Composer::Settings{profile_.lease, profile_.checks, standby});
+        composer::Composer::Settings{profile_.lease, profile_.checks, standby,
+                                     [this] { review(); }});
   }
   if (executer_) {
-    executer_->allow(choice.slots, reputation_.trust(guest()));
+    const bool helping = composer_ && composer_->helping() && choice.slots > 0;
+    executer_->allow(choice.slots - std::int64_t{helping}, reputation_.trust(guest()));
     if (choice.slots == 0 && !choice.finishes) executer_->hand_back();
   }
   serve_all();
@@ -208,6 +210,8 @@ client::Presence Device::describe() {
       .on_battery = reading_.battery && reading_.battery->discharging,
       .temperature = reading_.temperature,
       .trust = reputation_.trust(guest())};
+  presence.performance = history_.at(grid_.loop().now());
+  presence.performance.round_trip = wire::to_seconds(grid_.round_trip());
   return presence;
 }
 

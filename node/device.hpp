@@ -30,7 +30,7 @@ class Device {
     bool checks = true;
     std::optional<roles::Rules> rules;
     /// From calibration.
-    double speed = 1;
+    client::Performance performance;
     /// A task that needs more memory than this is left to other devices.
     std::optional<std::int64_t> memory_cap;
     /// What new jobs may put here, while it has the role of a space.
@@ -86,7 +86,7 @@ class Device {
   client::Reputation reputation_;
   bool alone_ = true;
 
-  std::unique_ptr<worker::Policy> policy_;
+  worker::History history_;
   std::unique_ptr<worker::Executer> executer_;
   std::unique_ptr<composer::Composer> composer_;
 

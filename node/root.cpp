@@ -22,7 +22,8 @@ void Root::open(const std::string& name, const std::string& fallback,
   for (const std::string& space :
        {client::kMembersSpace, client::kServersSpace, client::kPresenceSpace,
         client::kProfilesSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,
-        client::kGuestPatchesSpace, client::kReputationsSpace}) {
+        client::kGuestPatchesSpace, client::kReputationsSpace, client::kAdvertsSpace,
+        client::kPilesSpace}) {
     batch.changes.emplace_back(wire::MakeSpace{space});
   }
   batch.changes.emplace_back(client::put_keyed(client::kMembersSpace, key, member));

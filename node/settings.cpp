@@ -131,6 +131,8 @@ Device::Profile profile_of(const Settings& settings, Standing standing,
       abilities.kinds[kind] = 1;
     }
   }
+  // A link delivers about four fifths of its nominal megabits.
+  profile.performance.bandwidth = machine.bandwidth * 1e5;
   profile.cache.keep = settings.disk.value_or(kDefaultCacheBytes);
   if (settings.disk) profile.cache.most = *settings.disk;
 

@@ -18,6 +18,6 @@ include(\"${PROJECT_SOURCE_DIR}/cmake/list_cases.cmake\")\n")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
 endfunction()
 
-foreach(suite wire formats roles space client factor arrays composer sim system samples)
+foreach(suite wire formats roles space client factor arrays composer worker sim system samples)
   add_subdirectory(${suite})
 endforeach()

@@ -1,4 +1,5 @@
 #include "worker/attempt.hpp"
+#include "client/capacity.hpp"
 
 namespace skep::worker {
 namespace {
@@ -7,38 +8,30 @@ namespace {
 constexpr wire::Duration kNewsLifetime = std::chrono::days(1);
 /// How long a task that is asked for its state has to answer.
 constexpr wire::Duration kPatienceForCheckpoint = std::chrono::seconds(3);
-/// What a device's own process and each kernel process hold besides a task's data.
-constexpr std::int64_t kDeviceOverhead = 16 << 20;
-constexpr std::int64_t kKernelOverhead = 8 << 20;
-constexpr std::int64_t kLeastTaskMemory = 4 << 20;
-/// A guest may claim to have any number.
-constexpr std::int64_t kMostSlots = 4096;
 
 }  // namespace
 
-client::Capacity capacity_for(const client::Patch& patch, std::vector<client::Presence> online) {
-  const auto fit = client::fit_executers(std::move(online), patch.kind, patch.terms.needs);
-  client::Capacity capacity{.min_tasks = patch.terms.min_tasks};
-  if (fit.empty()) return capacity;
-  capacity.slots = 0;
-  capacity.devices = std::ssize(fit);
-  capacity.task_memory = std::numeric_limits<std::int64_t>::max();
-  capacity.shared_files = true;
-  for (const client::Presence& device : fit) {
-    const client::Abilities& has = device.abilities;
-    capacity.slots += std::min<std::int64_t>(has.slots, kMostSlots);
-    const std::int64_t share =
-        (std::max(has.memory, kDeviceOverhead) - kDeviceOverhead) / has.slots - kKernelOverhead;
-    capacity.task_memory = std::min(capacity.task_memory, std::max(share, kLeastTaskMemory));
-    capacity.shared_files = capacity.shared_files && device.server == patch.run.results;
-  }
-  return capacity;
+client::Handle fetch_inputs(const Attempt::Services& services, std::vector<wire::Piece> inputs,
+                            wire::Done<std::vector<wire::Content>> done) {
+  const bool remote = std::ranges::any_of(inputs, [&](const wire::Piece& piece) {
+    return piece.blob && piece.blob->server != services.blobs.local_server();
+  });
+  if (!remote) return services.blobs.fetch(std::move(inputs), std::move(done));
+  const auto moved = std::make_shared<std::int64_t>(0);
+  const auto timed = [services, moved, start = services.grid.loop().now(),
+                      done = std::move(done)](wire::Expected<std::vector<wire::Content>> contents) {
+    if (contents)
+      services.history.fetched(*moved, wire::to_seconds(services.grid.loop().now() - start));
+    done(std::move(contents));
+  };
+  return services.blobs.fetch(std::move(inputs), timed,
+                              [moved](std::int64_t bytes) { *moved += bytes; });
 }
 
-Attempt::Attempt(const Services& services, client::Patch patch, client::Offer offer,
-                 const Conditions& conditions, Events events)
+Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> patch,
+                 client::Offer offer, const Conditions& conditions, Events events)
     : services_(services),
-      patch_(std::move(patch)),
+      shared_patch_(std::move(patch)),
       offer_(std::move(offer)),
       conditions_(conditions),
       events_(std::move(events)),
@@ -47,7 +40,7 @@ Attempt::Attempt(const Services& services, client::Patch patch, client::Offer of
     split();
     return;
   }
-  if (!services_.grid.root().welcome().guest) {
+  if (!services_.grid.root().welcome().guest && conditions_.claim != wire::ClaimId::none) {
     checkpoints_ = std::make_unique<Checkpoints>(
         services_.grid, services_.blobs, patch_.run,
         client::Checkpoint{offer_.stage, offer_.index, conditions_.claim});
@@ -67,11 +60,17 @@ Attempt::~Attempt() {
 }
 
 void Attempt::split() {
+  // A fresh offer brings all that is needed, which saves two round trips.
+  if (auto given =
+          wire::attempt([&] { return wire::from_value<jobs::SplitCall>(offer_.task.args); });
+      given && !given->capacity.crew.empty()) {
+    return run({patch_.kind, std::move(*given)});
+  }
   const auto with_order = [this](const client::Order& order) {
     step_ = client::list_all(services_.grid.root(), client::read_now(client::kPresenceSpace),
                              [this, order](wire::Expected<client::Entries> online) {
                                if (!online) return finish(jobs::outcome_of(online.error()));
-                               const client::Capacity capacity = capacity_for(
+                               const client::Capacity capacity = client::capacity_for(
                                    patch_, client::bodies_of<client::Presence>(*online));
                                run({patch_.kind, jobs::SplitCall{order, capacity}});
                              });
@@ -87,18 +86,19 @@ void Attempt::split() {
 }
 
 void Attempt::fetch(std::optional<wire::Content> checkpoint) {
-  inputs_ =
-      services_.blobs.fetch(std::move(offer_.task.inputs),
-                            [this, checkpoint](wire::Expected<std::vector<wire::Content>> inputs) {
-                              if (!inputs) return finish(jobs::outcome_of(inputs.error()));
-                              run({.kind = patch_.kind,
-                                   .call = jobs::ExecuteCall{std::move(offer_.task.args)},
-                                   .inputs = std::move(*inputs),
-                                   .checkpoint = checkpoint});
-                            });
+  resumed_ = checkpoint.has_value();
+  inputs_ = fetch_inputs(services_, std::move(offer_.task.inputs),
+                         [this, checkpoint](wire::Expected<std::vector<wire::Content>> inputs) {
+                           if (!inputs) return finish(jobs::outcome_of(inputs.error()));
+                           run({.kind = patch_.kind,
+                                .call = jobs::ExecuteCall{std::move(offer_.task.args)},
+                                .inputs = std::move(*inputs),
+                                .checkpoint = checkpoint});
+                         });
 }
 
 void Attempt::run(jobs::Invocation invocation) {
+  running_since_ = services_.grid.loop().now();
   invocation.memory_cap = conditions_.memory_cap;
   invocation.cap_is_lack = !offer_.alone;
   call_ = services_.runner.run(
@@ -146,6 +146,12 @@ void Attempt::pass_on(const wire::Value& news) {
 }
 
 void Attempt::upload(jobs::Outcome outcome) {
+  if (outcome.verdict == client::Verdict::done && offer_.stage != client::kSplitStage) {
+    const wire::Instant now = services_.grid.loop().now();
+    const double seconds = wire::to_seconds(now - running_since_);
+    work_ = seconds * services_.history.known().speed_at(patch_.kind);
+    services_.history.computed(patch_.kind, resumed_ ? 0 : offer_.work, seconds, now);
+  }
   computed_ = true;
   patience_.stop();
   inputs_ = nullptr;
@@ -175,6 +181,7 @@ void Attempt::finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs) {
                                    .outputs = std::move(outputs),
                                    .failure = std::move(outcome.failure)}};
   report.guest = services_.grid.root().welcome().guest;
+  report.work = work_;
   computed_ = true;
   patience_.stop();
   const bool succeeded = report.verdict == client::Verdict::done && report.result.failure.empty();

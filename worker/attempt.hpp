@@ -4,6 +4,7 @@
 #include "client/job_tuples.hpp"
 #include "jobs/runner.hpp"
 #include "worker/checkpoints.hpp"
+#include "worker/history.hpp"
 
 namespace skep::worker {
 
@@ -14,6 +15,7 @@ class Attempt {
     client::Grid& grid;
     client::Blobs& blobs;
     jobs::Runner& runner;
+    History& history;
   };
   struct Finished {
     client::Report report;
@@ -30,14 +32,14 @@ class Attempt {
     std::function<void()> suspended;
   };
   struct Conditions {
-    /// The claim under which it runs.
+    /// The claim under which it runs. A spare copy has none.
     wire::ClaimId claim{};
     /// The task may have run before, and left a checkpoint.
     bool resumable = false;
     std::optional<std::int64_t> memory_cap;
   };
 
-  Attempt(const Services& services, client::Patch patch, client::Offer offer,
+  Attempt(const Services& services, std::shared_ptr<const client::Patch> patch, client::Offer offer,
           const Conditions& conditions, Events events);
   ~Attempt();
 
@@ -57,7 +59,8 @@ class Attempt {
   [[nodiscard]] std::string news_key() const;
 
   Services services_;
-  client::Patch patch_;
+  std::shared_ptr<const client::Patch> shared_patch_;
+  const client::Patch& patch_ = *shared_patch_;
   client::Offer offer_;
   Conditions conditions_;
   Events events_;
@@ -65,16 +68,21 @@ class Attempt {
   client::Handle inputs_;
   client::Handle step_;
   std::shared_ptr<jobs::Runner::Call> call_;
-  /// Null on a guest, whose checkpoints nobody would trust.
+  /// Null for a spare copy, and on a guest, whose checkpoints nobody would trust.
   std::unique_ptr<Checkpoints> checkpoints_;
   bool computed_ = false;
+  bool resumed_ = false;
+  wire::Instant running_since_;
+  double work_ = 0;
   wire::Timer patience_;
   /// The write of the latest news, which supersedes any that is still on its way.
   client::Handle news_;
   std::optional<wire::PinId> pin_;
 };
 
-/// What the online devices offer a job that is about to be split.
-client::Capacity capacity_for(const client::Patch& patch, std::vector<client::Presence> online);
+/// `Blobs::fetch`, from which the history learns the link's speed.
+[[nodiscard]] client::Handle fetch_inputs(const Attempt::Services& services,
+                                          std::vector<wire::Piece> inputs,
+                                          wire::Done<std::vector<wire::Content>> done);
 
 }  // namespace skep::worker

@@ -1,44 +1,58 @@
 #include "worker/executer.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "client/reputation.hpp"
+#include "worker/spares.hpp"
 
 namespace skep::worker {
 namespace {
+
+/// What a composer saw of the grid is good for splitting a job for this long.
+constexpr wire::Duration kFreshCapacity = std::chrono::seconds(1);
 
 bool has_ended(const client::Patch& patch, std::int64_t stage) {
   return stage < patch.next_stage && std::ranges::count(patch.stages, stage) == 0;
 }
 
-const client::Patch* find_patch(const std::vector<client::Patch>& patches, const client::Run& run) {
-  const auto found = std::ranges::find_if(patches, [&](const client::Patch& patch) {
-    return patch.run.uid == run.uid && patch.run.round == run.round;
-  });
-  return found == patches.end() ? nullptr : &*found;
+const client::Patch* find_patch(const std::vector<Sighting>& patches, const client::Run& run) {
+  const auto found =
+      std::ranges::find_if(patches, [&](const Sighting& one) { return one.patch->run.is(run); });
+  return found == patches.end() ? nullptr : found->patch.get();
 }
 
 }  // namespace
 
-Executer::Executer(const Attempt::Services& services, Policy& policy, Logbook& logbook,
-                   const Settings& settings)
+Executer::Executer(const Attempt::Services& services, Logbook& logbook, const Settings& settings)
     : grid_(services.grid),
-      policy_(policy),
+      history_(services.history),
       settings_(settings),
-      slots_(services, settings.abilities, settings.memory_cap, logbook,
+      forager_(grid_.name(), history_, services.blobs.local_server(),
+               static_cast<std::uint64_t>(grid_.loop().random()),
+               {.adverts = !guest(), .spares = !guest()}),
+      next_plan_(grid_.loop()),
+      slots_(services, settings.abilities, settings.memory_cap, logbook, forager_,
              {.changed = [this] { plan_soon(); },
-              .finished = [this](const client::Run& run, std::int64_t stage,
-                                 wire::Duration took) { policy_.finished(run, stage, took); },
               .unable = [this](const client::Run& run) { leave_out(run); },
-              .run_over = [this](const client::Run& run) { clear_away(run); }}) {}
+              // That is the composer's job, but there may be none online.
+              .run_over =
+                  [this](const client::Run& run) {
+                    grid_.at(run.work).commit(client::clear_work(run));
+                  }}) {
+  if (guest()) return;
+  adverts_ =
+      client::mirror(grid_.root(), client::kAdvertsSpace, [this](const client::Entries& all) {
+        forager_.hear(client::bodies_of<client::Advert>(all));
+      });
+}
 
 void Executer::serve(wire::ServerId server) {
-  Field& field = fields_[server];
-  if (field.mirror) return;
-  field.mirror = client::mirror(
-      grid_.at(server),
-      grid_.root().welcome().guest ? client::kGuestPatchesSpace : client::kPatchesSpace,
-      [this, server](const client::Entries& all) { see_patches(server, all); });
+  WorkSpace& space = spaces_[server];
+  if (space.mirror) return;
+  space.mirror =
+      client::mirror(grid_.at(server), guest() ? client::kGuestPatchesSpace : client::kPatchesSpace,
+                     [this, server](const client::Entries& all) { see_patches(server, all); });
 }
 
 void Executer::allow(std::int64_t slots, double trust) {
@@ -46,44 +60,60 @@ void Executer::allow(std::int64_t slots, double trust) {
   if (stopping_ || (slots == allowed_ && trust == trust_)) return;
   allowed_ = slots;
   trust_ = trust;
-  plan();  // First, or a waiting claim would get back what is given up.
+  look_again();  // First, or a waiting claim would get back what is given up.
   slots_.allow(slots);
   plan();
 }
 
 void Executer::stop(std::function<void()> done) {
   stopping_ = true;
-  plan();
+  look_again();
   stopped_ = std::move(done);
   slots_.hand_back();
   plan();
 }
 
 void Executer::see_patches(wire::ServerId server, const client::Entries& entries) {
-  client::Entries by_age = entries;
-  std::ranges::stable_sort(by_age, std::greater(), &wire::Entry::age);
-  std::vector<client::Patch>& patches = fields_[server].patches;
-  const auto before = std::exchange(patches, client::bodies_of<client::Patch>(by_age));
-
+  std::vector<Sighting>& patches = spaces_[server].patches;
+  const std::vector<Sighting> before = std::exchange(patches, {});
+  for (const wire::Entry& entry : entries) {
+    auto patch = client::body_of<client::Patch>(entry.tuple);
+    if (patch)
+      patches.push_back(
+          {std::make_shared<client::Patch>(std::move(*patch)), grid_.loop().now() - entry.age});
+  }
   slots_.drop([&](const client::Run& run, std::int64_t stage, bool /*started*/) {
     const client::Patch* patch = find_patch(patches, run);
     return run.work == server && (patch == nullptr || has_ended(*patch, stage));
   });
-  for (const client::Patch& old : before) {
-    if (find_patch(patches, old.run) != nullptr) continue;
-    policy_.patch_gone(old.run);
-    left_out_.erase(old.run.key());
+  for (const Sighting& old : before) {
+    if (find_patch(patches, old.patch->run) == nullptr) left_out_.erase(old.patch->run.key());
   }
-  plan();
+  look_again();
 }
 
 bool Executer::can_work_on(const client::Patch& patch) const {
   const std::string& name = grid_.name();
-  return !stopping_ && allowed_ > 0 && !(patch.ending && trust_ < client::kReliableTrust) &&
+  return !stopping_ && allowed_ > 0 && (!patch.ending || trust_ >= client::kReliableTrust) &&
          !left_out_.contains(patch.run.key()) && std::ranges::count(patch.excluded, name) == 0 &&
-         client::misfit(name, grid_.root().welcome().guest, settings_.abilities, patch.kind,
-                        patch.terms.needs)
-             .empty();
+         client::misfit(name, guest(), settings_.abilities, patch.kind, patch.terms.needs).empty();
+}
+
+std::shared_ptr<const client::Patch> Executer::open_patch(wire::ServerId server,
+                                                          const std::string& task_space) const {
+  for (const Sighting& one : spaces_.at(server).patches) {
+    if (one.patch->run.task_space() == task_space && can_work_on(*one.patch)) return one.patch;
+  }
+  return nullptr;
+}
+
+void Executer::look_again() {
+  for (const auto& [server, space] : spaces_) {
+    std::vector<Sighting> open = space.patches;
+    std::erase_if(open, [this](const Sighting& one) { return !can_work_on(*one.patch); });
+    forager_.see(server, open);
+  }
+  plan();
 }
 
 void Executer::plan_soon() {
@@ -95,35 +125,35 @@ void Executer::plan_soon() {
 }
 
 void Executer::plan() {
-  std::vector<const client::Patch*> open;
-  for (const auto& [server, field] : fields_) {
-    for (const client::Patch& patch : field.patches) {
-      if (can_work_on(patch)) open.push_back(&patch);
-    }
+  const wire::Instant now = grid_.loop().now();
+  history_.set_round_trip(wire::to_seconds(grid_.round_trip()));
+  const Forager::Moves moves = forager_.plan(slots_.hands(), now);
+  for (const Forager::Claim& one : moves.claims) claim(one);
+  slots_.give_back(moves.give_back);
+  if (moves.inspect != nullptr) inspect(*moves.inspect);
+  if (moves.dance) {
+    wire::Put put =
+        client::put_keyed(client::kAdvertsSpace, moves.dance->advert.run, moves.dance->advert);
+    put.ttl = moves.dance->lifetime;
+    put.fleeting = true;
+    grid_.root().commit({.changes = {std::move(put)}});
   }
-  const Load load = policy_.choose(open, slots_.hands());
-
-  for (auto& [server, field] : fields_) {
-    std::vector<std::string> spaces;
-    for (const client::Patch* patch : load.patches) {
-      if (load.tasks > 0 && patch->run.work == server) spaces.push_back(patch->run.task_space());
-    }
-    std::set<std::string> wanted(spaces.begin(), spaces.end());
-    if (field.claim && wanted == field.claim_spaces) continue;
-    field.claim = nullptr;
-    field.claim_spaces = std::move(wanted);
-    if (!spaces.empty()) claim(server, std::move(spaces), load.tasks);
-  }
+  moves.again ? next_plan_.start(*moves.again - now, [this] { plan(); }) : next_plan_.stop();
   if (stopped_ && slots_.idle()) grid_.loop().post(std::exchange(stopped_, nullptr));
 }
 
-void Executer::claim(wire::ServerId server, std::vector<std::string> spaces, std::int64_t tasks) {
-  wire::Claim request{.spaces = std::move(spaces), .limit = tasks, .lease = settings_.lease};
-  fields_[server].claim = grid_.at(server).ask(
+void Executer::claim(const Forager::Claim& claim) {
+  const wire::ServerId server = claim.server;
+  spaces_[server].claim = nullptr;
+  if (claim.patches.empty()) return;
+  wire::Claim request{.limit = claim.tasks, .lease = settings_.lease, .note = claim.note};
+  for (const client::Patch* patch : claim.patches)
+    request.spaces.push_back(patch->run.task_space());
+  spaces_[server].claim = grid_.at(server).ask(
       std::move(request), [this, server](wire::Expected<wire::Granted> granted) {
         // A failure means that those runs are over. The claim stays spent until the patches change.
         if (!granted) return;
-        fields_[server].claim = nullptr;
+        forager_.granted(server);
         take(server, *granted);
         plan();
       });
@@ -133,36 +163,41 @@ void Executer::take(wire::ServerId server, const wire::Granted& granted) {
   const client::Handle lease = grid_.leases(server).keep(
       granted.claim, settings_.lease,
       [this, server, claim = granted.claim] { slots_.claim_lost(server, claim); });
-  const std::vector<client::Patch>& patches = fields_[server].patches;
   wire::Batch unwanted;
   for (const wire::Entry& entry : granted.entries) {
-    const auto patch = std::ranges::find_if(
-        patches, [&](const client::Patch& one) { return one.run.task_space() == entry.space; });
+    const std::shared_ptr<const client::Patch> patch = open_patch(server, entry.space);
     std::optional<client::Offer> offer = client::body_of<client::Offer>(entry.tuple);
-    if (patch == patches.end() || !can_work_on(*patch)) {
-      unwanted.changes.emplace_back(wire::Release{granted.claim, {entry.id}});
-    } else if (!offer || has_ended(*patch, offer->stage)) {
+    const Holding holding{granted.claim, entry.id, lease};
+    if (patch && (!offer || has_ended(*patch, offer->stage))) {
       unwanted.changes.emplace_back(wire::Complete{granted.claim, {entry.id}});
-    } else {
-      policy_.claimed(patch->run);
+    } else if (patch && slots_.regain(patch->run, *offer, holding)) {
+      continue;
+    } else if (patch && forager_.wants(patch->run, *offer, grid_.loop().now())) {
+      if (offer->stage == client::kSplitStage && entry.age > kFreshCapacity) offer->task = {};
       const bool resumable = entry.used || offer->again;
-      slots_.add(*patch, std::move(*offer), resumable, {granted.claim, entry.id, lease});
+      slots_.add(patch, std::move(*offer), resumable, holding);
+    } else {
+      unwanted.changes.emplace_back(wire::Release{granted.claim, {entry.id}});
     }
   }
   if (!unwanted.changes.empty()) grid_.at(server).commit(std::move(unwanted));
 }
 
-void Executer::leave_out(const client::Run& run) {
-  left_out_.insert(run.key());
-  plan();  // First, or the waiting claim would get back what is handed back.
-  slots_.drop([&](const client::Run& other, std::int64_t /*stage*/, bool started) {
-    return !started && other.key() == run.key();
+void Executer::inspect(const client::Patch& patch) {
+  inspection_ = find_spare(grid_, forager_, patch, [this, run = patch.run](client::Offer offer) {
+    const std::shared_ptr<const client::Patch> open = open_patch(run.work, run.task_space());
+    if (!open || has_ended(*open, offer.stage) || slots_.has(run, offer)) return;
+    slots_.add(open, std::move(offer), true, {});
+    plan();
   });
 }
 
-void Executer::clear_away(const client::Run& run) {
-  // That is the composer's job, but there may be none online.
-  grid_.at(run.work).commit(client::clear_work(run));
+void Executer::leave_out(const client::Run& run) {
+  left_out_.insert(run.key());
+  look_again();  // First, or the waiting claim would get back what is handed back.
+  slots_.drop([&](const client::Run& other, std::int64_t /*stage*/, bool started) {
+    return !started && other.is(run);
+  });
 }
 
 }  // namespace skep::worker

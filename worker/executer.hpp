@@ -2,12 +2,14 @@
 
 #include <set>
 
+#include "client/listing.hpp"
+#include "worker/forager.hpp"
 #include "worker/slots.hpp"
 
 namespace skep::worker {
 
-/// The executer's role: it watches the work-spaces' patches, and claims the tasks that its policy
-/// asks for. When idle it waits on the spaces; it never polls.
+/// The executer's role: it shows its forager the work-spaces' patches and adverts, and makes the
+/// moves that the forager decides on. When idle it waits on the spaces; it never polls.
 class Executer {
  public:
   struct Settings {
@@ -17,17 +19,14 @@ class Executer {
   };
 
   /// The root must have answered once, so that the device knows its name.
-  Executer(const Attempt::Services& services, Policy& policy, Logbook& logbook,
-           const Settings& settings);
+  Executer(const Attempt::Services& services, Logbook& logbook, const Settings& settings);
 
   /// Takes tasks from this server's work-space too.
   void serve(wire::ServerId server);
-
   /// It claims nothing until this is called. `trust`, from its reputation, scales the slots.
   void allow(std::int64_t slots, double trust);
   /// Gives back what is not finished, each task once it has saved its state.
   void hand_back() { slots_.hand_back(); }
-
   /// Claims no more, and hands back what is not finished. `done` is called once the results that
   /// were finished are safe.
   void stop(std::function<void()> done);
@@ -37,28 +36,32 @@ class Executer {
 
  private:
   /// One server's work-space.
-  struct Field {
+  struct WorkSpace {
     client::Handle mirror;
-    /// Oldest first.
-    std::vector<client::Patch> patches;
-    /// The claim that waits there, and the spaces that it names.
+    std::vector<Sighting> patches;
     client::Handle claim;
-    std::set<std::string> claim_spaces;
   };
 
   void see_patches(wire::ServerId server, const client::Entries& entries);
+  /// Null if it is not there, or this device cannot work on it.
+  [[nodiscard]] std::shared_ptr<const client::Patch> open_patch(
+      wire::ServerId server, const std::string& task_space) const;
   [[nodiscard]] bool can_work_on(const client::Patch& patch) const;
+  /// Tells the forager what this device can work on now, and plans.
+  void look_again();
   void plan_soon();
   void plan();
-  void claim(wire::ServerId server, std::vector<std::string> spaces, std::int64_t tasks);
+  void claim(const Forager::Claim& claim);
   void take(wire::ServerId server, const wire::Granted& granted);
+  void inspect(const client::Patch& patch);
   void leave_out(const client::Run& run);
-  void clear_away(const client::Run& run);
+  [[nodiscard]] bool guest() const { return grid_.root().welcome().guest; }
 
   client::Grid& grid_;
-  Policy& policy_;
+  History& history_;
   Settings settings_;
-  std::map<wire::ServerId, Field> fields_;
+  Forager forager_;
+  std::map<wire::ServerId, WorkSpace> spaces_;
   /// Runs that this device will not touch again, while their patches last.
   std::set<std::string> left_out_;
   std::int64_t allowed_ = 0;
@@ -66,6 +69,9 @@ class Executer {
   bool plan_posted_ = false;
   bool stopping_ = false;
   std::function<void()> stopped_;
+  client::Handle adverts_;
+  client::Handle inspection_;
+  wire::Timer next_plan_;
   wire::Lifetime lifetime_;
   Slots slots_;
 };

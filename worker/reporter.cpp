@@ -55,6 +55,7 @@ void Reporter::send(const std::string& key) {
     batch.changes.push_back(let_go(item));
     // Only the server knows whether the lease has lapsed meanwhile, so it is asked.
     if (item.report.verdict == Verdict::done && !item.report.late &&
+        item.holding.claim != wire::ClaimId::none &&
         std::exchange(guarded, item.holding.claim) != item.holding.claim) {
       batch.guards.emplace_back(wire::Holds{guarded});
     }

@@ -7,7 +7,7 @@
 
 namespace skep::worker {
 
-/// A task as its executer holds it.
+/// A task as its executer holds it. A spare copy has no claim.
 struct Holding {
   wire::ClaimId claim{};
   wire::TupleId tuple{};

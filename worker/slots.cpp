@@ -11,14 +11,21 @@ constexpr wire::Duration kLogbookDelay = std::chrono::milliseconds(100);
 constexpr std::int64_t kUploadsPerSlot = 2;
 constexpr std::int64_t kReportsPerSlot = 256;
 
+std::string key_of(const client::Run& run, const client::Offer& offer) {
+  return fmt::format("{}/{}/{}", run.key(), client::task_key(offer.stage, offer.index),
+                     offer.generation);
+}
+
 }  // namespace
 
 Slots::Slots(const Attempt::Services& services, client::Abilities abilities,
-             std::optional<std::int64_t> memory_cap, Logbook& logbook, Events events)
+             std::optional<std::int64_t> memory_cap, Logbook& logbook, Forager& forager,
+             Events events)
     : services_(services),
       abilities_(std::move(abilities)),
       memory_cap_(memory_cap),
       logbook_(logbook),
+      forager_(forager),
       events_(std::move(events)),
       reporter_(services.grid, events_.run_over),
       logbook_timer_(services.grid.loop()) {
@@ -34,20 +41,40 @@ Slots::Slots(const Attempt::Services& services, client::Abilities abilities,
   logbook_.write({});
 }
 
-void Slots::add(const client::Patch& patch, client::Offer offer, bool resumable, Holding holding) {
-  std::string key = fmt::format("{}/{}/{}", patch.run.key(),
-                                client::task_key(offer.stage, offer.index), offer.generation);
-  if (const auto known = by_key_.find(key); known != by_key_.end()) {
-    known->second->holding = std::move(holding);
-    return;
-  }
-  const std::int64_t wanted = offer.stage == client::kSplitStage ? 1 : patch.terms.needs.slots;
+bool Slots::has(const client::Run& run, const client::Offer& offer) const {
+  return by_key_.contains(key_of(run, offer));
+}
+
+bool Slots::regain(const client::Run& run, const client::Offer& offer, const Holding& holding) {
+  const auto known = by_key_.find(key_of(run, offer));
+  if (known != by_key_.end()) known->second->holding = holding;
+  return known != by_key_.end();
+}
+
+void Slots::add(std::shared_ptr<const client::Patch> patch, client::Offer offer, bool resumable,
+                Holding holding) {
+  const std::int64_t wanted = offer.stage == client::kSplitStage ? 1 : patch->terms.needs.slots;
   const std::int64_t slots = offer.alone || wanted == 0 ? abilities_.slots : wanted;
-  const auto task = tasks_.insert(
-      tasks_.end(), {key, patch, std::move(offer), std::move(holding), slots, resumable});
-  by_key_.emplace(std::move(key), task);
+  const HeldId id{++last_id_};
+  forager_.hold(id, patch->run, offer, slots);
+  const auto task =
+      tasks_.insert(tasks_.end(), {key_of(patch->run, offer), id, std::move(patch),
+                                   std::move(offer), std::move(holding), slots, resumable});
+  by_key_.emplace(task->key, task);
   queue_.push_back(task);
   start_queued();
+  if (task->phase == Phase::queued && std::ssize(queue_) <= allowed_ &&
+      !task->offer.task.inputs.empty()) {
+    task->prefetch = fetch_inputs(services_, task->offer.task.inputs,
+                                  [](const auto& /*the attempt will ask again*/) {});
+  }
+}
+
+void Slots::give_back(const std::vector<HeldId>& tasks) {
+  if (tasks.empty()) return;
+  for (const Place task : std::deque(queue_)) {
+    if (std::ranges::count(tasks, task->id) > 0) release(task);
+  }
 }
 
 void Slots::allow(std::int64_t slots) {
@@ -61,9 +88,7 @@ Hands Slots::hands() const {
   const bool backed_up = uploading_ >= kUploadsPerSlot * abilities_.slots ||
                          reporting_ >= kReportsPerSlot * abilities_.slots;
   const std::int64_t slots = backed_up ? 0 : allowed_;
-  return {.slots = slots,
-          .free_slots = std::max<std::int64_t>(slots - used_slots_, 0),
-          .queued = std::ssize(queue_)};
+  return {.slots = slots, .free_slots = std::max<std::int64_t>(slots - used_slots_, 0)};
 }
 
 void Slots::start_queued() {
@@ -71,7 +96,7 @@ void Slots::start_queued() {
     const Place task = queue_.front();
     // A task that needs more slots than are allowed for now runs by itself.
     if (used_slots_ + std::min(task->slots, std::max<std::int64_t>(allowed_, 1)) > allowed_ ||
-        used_memory_ + task->patch.terms.needs.memory > abilities_.memory) {
+        used_memory_ + task->patch->terms.needs.memory > abilities_.memory) {
       return;
     }
     queue_.pop_front();
@@ -81,9 +106,10 @@ void Slots::start_queued() {
 
 void Slots::start(Place task) {
   used_slots_ += task->slots;
-  used_memory_ += task->patch.terms.needs.memory;
+  used_memory_ += task->patch->terms.needs.memory;
   task->phase = Phase::computing;
   task->started = services_.grid.loop().now();
+  forager_.started(task->id, task->started);
   if (!logbook_timer_.running()) logbook_timer_.start(kLogbookDelay, [this] { update_logbook(); });
 
   const auto slot_free = [this, task] {
@@ -103,13 +129,13 @@ void Slots::start(Place task) {
 }
 
 void Slots::vacate(Task& task, Phase next) {
+  if (task.phase <= Phase::computing)
+    forager_.ended(task.id, next != Phase::gone, services_.grid.loop().now());
+  task.prefetch = nullptr;
   if (task.phase == Phase::computing) {
     used_slots_ -= task.slots;
-    used_memory_ -= task.patch.terms.needs.memory;
-    if (next != Phase::gone) {
-      events_.finished(task.patch.run, task.offer.stage,
-                       services_.grid.loop().now() - task.started);
-    }
+    used_memory_ -= task.patch->terms.needs.memory;
+
     if (!logged_.empty() && !logbook_timer_.running()) {
       logbook_timer_.start(kLogbookDelay, [this] { update_logbook(); });
     }
@@ -124,7 +150,7 @@ void Slots::report(Place task, Attempt::Finished finished) {
   report.late = task->holding.lapsed;
   vacate(*task, Phase::reporting);
   task->attempt.reset();
-  const client::Run run = task->patch.run;
+  const client::Run run = task->patch->run;
   const bool unable = report.verdict == client::Verdict::unable;
   if (report.verdict != client::Verdict::done) {
     wire::log_info(fmt::format("job {}: {}: {}", run.job,
@@ -149,7 +175,7 @@ void Slots::remove(Place task) {
 
 void Slots::claim_lost(wire::ServerId server, wire::ClaimId claim) {
   for (Task& task : tasks_) {
-    if (task.patch.run.work == server && task.holding.claim == claim) task.holding.lapsed = true;
+    if (task.patch->run.work == server && task.holding.claim == claim) task.holding.lapsed = true;
   }
   for (const Place task : std::deque(queue_)) {
     if (task->holding.lapsed) remove(task);
@@ -160,7 +186,7 @@ void Slots::claim_lost(wire::ServerId server, wire::ClaimId claim) {
 
 void Slots::release(Place task) {
   const wire::Release change{task->holding.claim, {task->holding.tuple}};
-  services_.grid.at(task->patch.run.work).commit({.changes = {change}});
+  services_.grid.at(task->patch->run.work).commit({.changes = {change}});
   remove(task);
 }
 
@@ -168,7 +194,7 @@ void Slots::drop(const Filter& chosen) {
   for (auto next = tasks_.begin(); next != tasks_.end();) {
     const auto task = next++;
     if (task->phase != Phase::reporting &&
-        chosen(task->patch.run, task->offer.stage, task->phase != Phase::queued)) {
+        chosen(task->patch->run, task->offer.stage, task->phase != Phase::queued)) {
       release(task);
     }
   }
@@ -192,7 +218,7 @@ void Slots::update_logbook() {
       logbook_timer_.start(kLogbookDelay, [this] { update_logbook(); });
       continue;
     }
-    underway.push_back({task.patch.run, task.offer.stage, task.offer.index, task.offer.generation,
+    underway.push_back({task.patch->run, task.offer.stage, task.offer.index, task.offer.generation,
                         task.holding.claim, task.holding.tuple});
     ids.push_back(task.holding.tuple);
   }

@@ -3,8 +3,8 @@
 #include <list>
 
 #include "worker/attempt.hpp"
+#include "worker/forager.hpp"
 #include "worker/logbook.hpp"
-#include "worker/policy.hpp"
 #include "worker/reporter.hpp"
 
 namespace skep::worker {
@@ -15,21 +15,29 @@ class Slots {
   struct Events {
     /// There is room for more, or a task has been seen through.
     std::function<void()> changed;
-    std::function<void(const client::Run&, std::int64_t stage, wire::Duration took)> finished;
+
     /// This device lacks something that the run needs.
     std::function<void(const client::Run&)> unable;
     std::function<void(const client::Run&)> run_over;
   };
 
-  /// Reports whatever the logbook says that this device died under.
+  /// Reports whatever the logbook says that this device died under. It keeps the forager told of
+  /// what is in hand.
   Slots(const Attempt::Services& services, client::Abilities abilities,
-        std::optional<std::int64_t> memory_cap, Logbook& logbook, Events events);
+        std::optional<std::int64_t> memory_cap, Logbook& logbook, Forager& forager, Events events);
 
   /// How many of its slots it may fill. Tasks that are running are not disturbed.
   void allow(std::int64_t slots);
 
-  /// A task that is already here under a lapsed claim goes on under the new one.
-  void add(const client::Patch& patch, client::Offer offer, bool resumable, Holding holding);
+  [[nodiscard]] bool has(const client::Run& run, const client::Offer& offer) const;
+  /// A task that is already here under a lapsed claim goes on under the new one. False if it is not
+  /// here.
+  bool regain(const client::Run& run, const client::Offer& offer, const Holding& holding);
+  /// If it has to wait for a slot, its inputs are fetched meanwhile.
+  void add(std::shared_ptr<const client::Patch> patch, client::Offer offer, bool resumable,
+           Holding holding);
+  /// These have not started.
+  void give_back(const std::vector<HeldId>& tasks);
   /// Tasks of that claim which are not yet started are dropped. The others go on: the first result
   /// wins, even a late one.
   void claim_lost(wire::ServerId server, wire::ClaimId claim);
@@ -49,13 +57,15 @@ class Slots {
 
   struct Task {
     std::string key;
-    client::Patch patch;
+    HeldId id{};
+    std::shared_ptr<const client::Patch> patch;
     client::Offer offer;
     Holding holding;
     std::int64_t slots = 1;
     bool resumable = false;
     Phase phase = Phase::queued;
     wire::Instant started;
+    client::Handle prefetch;
     std::unique_ptr<Attempt> attempt;
   };
   using Place = std::list<Task>::iterator;
@@ -73,12 +83,14 @@ class Slots {
   std::optional<std::int64_t> memory_cap_;
   std::int64_t allowed_ = 0;
   Logbook& logbook_;
+  Forager& forager_;
   Events events_;
   Reporter reporter_;
 
   std::list<Task> tasks_;
   std::map<std::string, Place> by_key_;
   std::deque<Place> queue_;
+  std::int64_t last_id_ = 0;
   std::int64_t used_slots_ = 0;
   std::int64_t used_memory_ = 0;
   std::int64_t uploading_ = 0;

@@ -1,5 +1,6 @@
 """Every case, in the order in which they run. A module here holds one family of them."""
 
-from bench.cases import commands, factor, footprint, matmul, transfer
+from bench.cases import commands, factor, footprint, matmul, pooling, transfer
 
-CASES = [*matmul.CASES, *factor.CASES, *commands.CASES, *transfer.CASES, *footprint.CASES]
+FAMILIES = (matmul, factor, commands, transfer, footprint, pooling)
+CASES = [case for family in FAMILIES for case in family.CASES]

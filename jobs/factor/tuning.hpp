@@ -77,9 +77,7 @@ inline constexpr std::size_t kMaxBlocks = 2048;
 inline constexpr std::int64_t kBlockLargeDigits = 64 << 10;
 static_assert(kMaxLargeDigits / kBlockLargeDigits <= kMaxBlocks / 2);
 
-/// Each slot gets this many batches, unless that takes them outside the bounds below.
-inline constexpr std::int64_t kBatchesPerSlot = 4;
-inline constexpr std::int64_t kMinBatchCost = 10'000'000;
+/// The most in a batch, however few batches the planner asks for. Costs are only rough.
 inline constexpr std::int64_t kMaxBatchCost = 250'000'000;
 inline constexpr std::int64_t kMaxBatchBytes = 1 << 20;
 /// One task of a search runs as many whole curves as fit this cost, and at least one.

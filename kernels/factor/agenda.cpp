@@ -86,16 +86,23 @@ void Agenda::open_wave(std::span<const Block> blocks, client::Step& step) {
   std::span<const Block> rest = blocks.subspan(next_block);
   WavePlan plan{.cuts = {next_byte}};
   Wave wave;
+  Block all;
   while (!rest.empty() && wave.large_digits < jobs::factor::kWaveDigits) {
     const Block batch = pop_batch(rest, limits);
+    all += batch;
     next_byte += batch.bytes;
     plan.cuts.push_back(next_byte);
     wave.large_digits += batch.large_digits;
   }
   next_block = blocks.size() - rest.size();
+  const std::int64_t tasks = std::ssize(plan.cuts) - 1;
+  const client::Cost whole = cost_of(all);
+  step.work_later = 0;
+  for (const Block& block : rest) step.work_later += cost_of(block).work;
   wave.stage = step.open({.plan = wire::to_value(Plan(plan)),
-                          .tasks = std::ssize(plan.cuts) - 1,
-                          .checking = client::Checking::sample});
+                          .tasks = tasks,
+                          .checking = client::Checking::sample,
+                          .cost = {whole.work / static_cast<double>(tasks), whole.bytes / tasks}});
   waves.push_back(wave);
 }
 

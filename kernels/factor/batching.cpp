@@ -1,18 +1,29 @@
 #include "kernels/factor/batching.hpp"
 
 #include "jobs/factor/tuning.hpp"
+#include "jobs/planner.hpp"
 
 namespace skep::kernels::factor {
 
+client::Cost cost_of(const Block& batch) {
+  // A line of factors is about three times as long as its number.
+  return {static_cast<double>(batch.cost) / 1e9, 4 * batch.bytes};
+}
+
 BatchLimits batch_limits(std::span<const Block> blocks, const client::Capacity& capacity) {
-  using jobs::factor::kBatchesPerSlot, jobs::factor::kMinBatchCost, jobs::factor::kMaxBatchCost;
   Block whole;
   for (const Block& block : blocks) whole += block;
-  const std::int64_t fair_cost = whole.cost / (capacity.slots * kBatchesPerSlot);
+  const jobs::Split planned = jobs::plan_split(
+      {.whole = cost_of(whole), .most_tasks = std::max<std::int64_t>(std::ssize(blocks), 1)},
+      capacity);
   const std::int64_t fair_blocks =
       std::ssize(blocks) / std::max<std::int64_t>(capacity.min_tasks, 1);
-  return {.cost = std::clamp(fair_cost, kMinBatchCost, kMaxBatchCost),
-          .blocks = static_cast<std::size_t>(fair_blocks)};
+  const std::int64_t fair_cost = whole.cost / planned.tasks;
+  return {.cost = std::min(fair_cost, jobs::factor::kMaxBatchCost),
+          .blocks = static_cast<std::size_t>(fair_blocks),
+          .reason = fair_cost > 2 * jobs::factor::kMaxBatchCost && blocks.size() > 1
+                        ? "to keep each task short"
+                        : planned.reason};
 }
 
 Block pop_batch(std::span<const Block>& blocks, const BatchLimits& limits) {

@@ -13,9 +13,12 @@ using jobs::factor::Block;
 struct BatchLimits {
   std::int64_t cost = 0;
   std::size_t blocks = 0;
-  SKEP_FIELDS(cost, blocks)
+  /// For `skep status`.
+  std::string reason;
+  SKEP_FIELDS(cost, blocks, reason)
 };
 
+client::Cost cost_of(const Block& batch);
 BatchLimits batch_limits(std::span<const Block> blocks, const client::Capacity& capacity);
 
 /// Removes the first batch from `blocks`, which is not empty, and returns it as one block.

@@ -15,7 +15,9 @@ std::string summary_of(std::int64_t numbers, std::span<const Block> blocks, cons
   const std::int64_t batches = count_batches(blocks, agenda.limits);
   std::string summary = fmt::format("{} in {} {}", wire::plural(numbers, "number"), batches,
                                     batches == 1 ? "batch" : "batches");
-  if (!agenda.searches.empty()) {
+  if (agenda.searches.empty()) {
+    summary += ", " + agenda.limits.reason;
+  } else {
     summary += ", searching for factors of ";
     summary += wire::plural(std::ssize(agenda.searches), "hard composite");
   }

@@ -25,10 +25,21 @@ struct FftState {
   SKEP_FIELDS(stage, outputs, outlines)
 };
 
+std::int64_t passes_from(std::optional<FftPass> pass) {
+  return pass ? 1 + passes_from(next_pass(*pass)) : 0;
+}
+
 void open_stage(const FftPlan& plan, jobs::Step& step) {
+  const FftStage& stage = plan.stage;
+  const client::Cost whole = fft_workload(stage.transform, 1).whole;
+  const double each_pass =
+      whole.work / static_cast<double>(passes_from(first_pass(stage.split.method)));
+  step.work_later = each_pass * static_cast<double>(passes_from(stage.pass) - 1);
   step.open({.plan = wire::to_value(plan),
              .tasks = plan.stage.task_count(),
-             .checking = jobs::Checking::sample});
+             .checking = jobs::Checking::sample,
+             .cost = {each_pass / static_cast<double>(stage.task_count()),
+                      whole.bytes / stage.task_count()}});
   step.state = wire::to_value(FftState{.stage = plan.stage});
 }
 
@@ -59,16 +70,15 @@ class FftKind final : public jobs::JobKind {
       throw wire::BadInput("a signal needs at least one sample");
     }
     if (transform.signals == 0) return;
-    const double seconds = fft_seconds(transform);
-    const std::optional<FftSplit> split =
-        split_fft(transform, jobs::wanted_tasks(seconds, capacity), capacity.task_memory);
+    const jobs::Split planned = jobs::plan_split(fft_workload(transform, capacity.slots), capacity);
+    const std::optional<FftSplit> split = split_fft(transform, planned.tasks, capacity.task_memory);
     if (!split) jobs::throw_too_large(capacity);
     const FftStage stage{transform, *split, first_pass(split->method)};
     open_stage({.stage = stage}, step);
     // A table of one group is still two stages, so two tasks.
     const std::int64_t tasks =
         std::max<std::int64_t>(stage.task_count(), next_pass(stage.pass) ? 2 : 1);
-    step.summary = describe(*split) + ", " + jobs::split_reason(tasks, seconds, capacity);
+    step.summary = describe(*split) + ", " + jobs::split_reason(tasks, planned);
   }
 
   jobs::Task task(const jobs::Order& order, const jobs::Stage& stage, std::int64_t index,

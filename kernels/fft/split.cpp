@@ -108,14 +108,19 @@ bool record_holds_stages(const FftSplit& split, std::int64_t signals) {
 
 }  // namespace
 
-double fft_seconds(const jobs::Transform& transform) {
+jobs::Workload fft_workload(const jobs::Transform& transform, std::int64_t slots) {
   constexpr double kSecondsToMove = 20e-9;
   constexpr double kSecondsPerLevel = 0.6e-9;
+  constexpr double kSecondsToPlan = 0.005;
   constexpr double kRoughSlowdown = 6;
   const auto length = static_cast<double>(transform.length);
   const double levels = std::log2(length) * (is_smooth(transform.length) ? 1 : kRoughSlowdown);
-  return static_cast<double>(transform.signals) * length *
-         (kSecondsToMove + levels * kSecondsPerLevel);
+  const double points = static_cast<double>(transform.signals) * length;
+  // With too few signals to go round, each has to be cut up.
+  return {.whole = {points * (kSecondsToMove + levels * kSecondsPerLevel),
+                    std::llround(points * (kPointBytes + kPointBytes / 2.0))},
+          .work_per_task = kSecondsToPlan,
+          .stages = transform.signals < slots ? 2 : 1};
 }
 
 std::optional<FftSplit> split_fft(const jobs::Transform& transform, std::int64_t tasks,

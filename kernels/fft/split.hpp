@@ -5,6 +5,7 @@
 #include <string>
 
 #include "jobs/arrays/fft.hpp"
+#include "jobs/planner.hpp"
 
 namespace skep::kernels {
 
@@ -29,8 +30,7 @@ struct FftSplit {
   SKEP_FIELDS(method, height, width, row_groups, column_groups)
 };
 
-/// A rough time for the whole job on one slot.
-double fft_seconds(const jobs::Transform& transform);
+jobs::Workload fft_workload(const jobs::Transform& transform, std::int64_t slots);
 
 /// The split with about `tasks` tasks in a stage, or more if they would not fit in `task_memory`.
 /// There is none if the job's record could not name all outputs of a stage.

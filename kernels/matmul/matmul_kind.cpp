@@ -19,9 +19,16 @@ struct MatmulPlan {
 };
 
 void open_stage(const MatmulPlan& plan, jobs::Step& step) {
+  const MatmulSplit& split = plan.stage.split;
+  const client::Cost product = product_cost(plan.stage.args, split);
+  // The other passes only copy, and take little time beside the products.
+  step.work_later = plan.stage.pass == MatmulPass::regroup
+                        ? product.work * static_cast<double>(split.products())
+                        : 0;
   step.open({.plan = wire::to_value(plan),
              .tasks = plan.stage.task_count(),
-             .checking = jobs::Checking::all});
+             .checking = jobs::Checking::all,
+             .cost = plan.stage.pass == MatmulPass::product ? product : client::Cost()});
   step.state = wire::to_value(MatmulPlan{.stage = plan.stage});
 }
 
@@ -55,14 +62,12 @@ class MatmulKind final : public jobs::JobKind {
     const auto args = wire::from_value<jobs::MatmulArgs>(order.args);
     // Such a product is empty or all zeros, which the front end writes by itself.
     if (std::min({args.rows, args.inner, args.columns}) <= 0) return;
-    const double seconds = matmul_seconds(args);
-    const std::optional<MatmulSplit> split =
-        split_matmul(args, jobs::wanted_tasks(seconds, capacity), capacity);
+    const jobs::Split planned = jobs::plan_split(matmul_workload(args), capacity);
+    const std::optional<MatmulSplit> split = split_matmul(args, planned.tasks, capacity);
     if (!split) jobs::throw_too_large(capacity);
     const MatmulPass pass = split->bands > 0 ? MatmulPass::regroup : MatmulPass::product;
     open_stage({.stage = {args, *split, pass}}, step);
-    step.summary =
-        describe(*split) + ", " + jobs::split_reason(split->products(), seconds, capacity);
+    step.summary = describe(*split) + ", " + jobs::split_reason(split->products(), planned);
   }
 
   jobs::Task task(const jobs::Order& order, const jobs::Stage& stage, std::int64_t index,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "jobs/arrays/range.hpp"
 #include "jobs/arrays/sizing.hpp"
 
@@ -127,19 +128,36 @@ std::int64_t rows_to_gather(std::int64_t columns) {
   return std::max(kBlasDepth, kLeastNumbers / columns);
 }
 
-double matmul_seconds(const jobs::MatmulArgs& args) {
+jobs::Workload matmul_workload(const jobs::MatmulArgs& args) {
   constexpr double kSecondsPerMultiply = 50e-12;
-  constexpr double kSecondsPerByte = 1e-9;
+  constexpr double kSecondsPerByte = 0.6e-9;
   const formats::Element element = args.element();
   const double effort = element == formats::Element::float32   ? 0.5
                         : element == formats::Element::float64 ? 1
                                                                : 4;
   const double multiplies = static_cast<double>(args.rows) * static_cast<double>(args.inner) *
                             static_cast<double>(args.columns);
-  const double bytes = bytes_of(args.rows, args.inner, args.a_element) +
-                       bytes_of(args.inner, args.columns, args.b_element) +
-                       bytes_of(args.rows, args.columns, element);
-  return multiplies * effort * kSecondsPerMultiply + bytes * kSecondsPerByte;
+  const double a = bytes_of(args.rows, args.inner, args.a_element);
+  const double b = bytes_of(args.inner, args.columns, args.b_element);
+  const double c = bytes_of(args.rows, args.columns, element);
+  // Every task goes through all of the smallest matrix, and so does its check.
+  const double repeated = std::min({a, b, c});
+  return {.whole = {multiplies * effort * kSecondsPerMultiply + (a + b + c) * kSecondsPerByte,
+                    std::llround(a + b + c - repeated), std::llround(repeated)},
+          .work_per_task = repeated * kSecondsPerByte};
+}
+
+client::Cost product_cost(const jobs::MatmulArgs& args, const MatmulSplit& split) {
+  jobs::MatmulArgs block = args;
+  block.rows = ceil_div(args.rows, split.down);
+  block.inner = ceil_div(args.inner, split.panels);
+  block.columns = ceil_div(args.columns, split.across);
+  client::Cost cost = matmul_workload(block).whole;
+  const std::int64_t bytes = cost.bytes + cost.shared_bytes;
+  cost.shared_bytes = split.panels == 1 ? args.inner * args.columns * size_of(args.b_element) : 0;
+  cost.bytes = split.panels == 1 ? bytes - cost.shared_bytes / split.across : bytes;
+  cost.bytes = std::max<std::int64_t>(cost.bytes, 0);
+  return cost;
 }
 
 std::optional<MatmulSplit> split_matmul(const jobs::MatmulArgs& args, std::int64_t tasks,

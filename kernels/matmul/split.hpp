@@ -5,6 +5,7 @@
 #include <string>
 
 #include "jobs/arrays/matmul.hpp"
+#include "jobs/planner.hpp"
 
 namespace skep::kernels {
 
@@ -29,8 +30,9 @@ struct MatmulSplit {
 /// Rows of B that are worth a call of BLAS, if they have to be copied together for it.
 std::int64_t rows_to_gather(std::int64_t columns);
 
-/// A rough time for the whole job on one slot.
-double matmul_seconds(const jobs::MatmulArgs& args);
+jobs::Workload matmul_workload(const jobs::MatmulArgs& args);
+/// Of one of the split's products.
+client::Cost product_cost(const jobs::MatmulArgs& args, const MatmulSplit& split);
 
 /// Of the splits whose tasks fit in memory, and that have at least `tasks` products or else as
 /// many as can be, the one that moves the least data. There may be none. No dimension may be 0.

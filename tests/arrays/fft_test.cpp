@@ -12,7 +12,7 @@ namespace {
 
 constexpr double kFftAccuracy = 1e-14;
 /// With these, a length is transformed whole, in four steps if it has factors, or by Bluestein.
-constexpr jobs::Capacity kFftCapacities[] = {{}, {.min_tasks = 3}, {.task_memory = 4 << 10}};
+const jobs::Capacity kFftCapacities[] = {{}, {.min_tasks = 3}, {.task_memory = 4 << 10}};
 
 Complex turn(std::int64_t numerator, std::int64_t denominator) {
   const auto share = static_cast<long double>(numerator % denominator) / denominator;

@@ -10,7 +10,7 @@
 namespace skep::test {
 namespace {
 
-constexpr jobs::Capacity kMatmulCapacities[] = {{}, {.min_tasks = 8}, {.task_memory = 6 << 10}};
+const jobs::Capacity kMatmulCapacities[] = {{}, {.min_tasks = 8}, {.task_memory = 6 << 10}};
 
 Matrix naive_product(const Matrix& a, const Matrix& b) {
   Matrix product{std::max(a.element, b.element), a.rows, b.columns};

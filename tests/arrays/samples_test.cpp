@@ -11,7 +11,7 @@
 namespace skep::test {
 namespace {
 
-constexpr jobs::Capacity kEightWays{.min_tasks = 8};
+const jobs::Capacity kEightWays{.min_tasks = 8};
 
 class Samples {
  public:

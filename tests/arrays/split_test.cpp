@@ -13,8 +13,8 @@
 namespace skep::test {
 namespace {
 
-constexpr jobs::Capacity kTwoSlots{.slots = 2, .devices = 2};
-constexpr jobs::Capacity kSmallDevices{.slots = 2, .devices = 2, .task_memory = 40 << 20};
+const jobs::Capacity kTwoSlots{.slots = 2, .devices = 2};
+const jobs::Capacity kSmallDevices{.slots = 2, .devices = 2, .task_memory = 40 << 20};
 
 jobs::Step plan_fft(std::int64_t signals, std::int64_t length, const jobs::Capacity& capacity) {
   const jobs::FftArgs args{.transform = {signals, length}};
@@ -36,17 +36,18 @@ TEST_CASE("a tiny job is one task, however many slots there are") {
         "one task, since a split would not be faster");
 }
 
-TEST_CASE("a job of seconds gives every slot a couple of tasks") {
+TEST_CASE("a job of seconds gives every slot work") {
   const jobs::Capacity eight{.slots = 8, .devices = 3};
   CHECK(plan_fft(1, 1 << 25, eight).opened.at(0).tasks >= 16);
   CHECK(plan_fft(1, 10'000'019, eight).opened.at(0).tasks >= 16);
   CHECK(plan_fft(4000, 4000, eight).opened.at(0).tasks >= 10);
-  CHECK(plan_matmul({4096, 4096, 4096}, eight).opened.at(0).tasks >= 16);
+  CHECK(plan_matmul({4096, 4096, 4096}, eight).opened.at(0).tasks >= 8);
   CHECK(plan_matmul({1, 100'000'000, 1}, eight).opened.at(0).tasks >= 16);
 }
 
 TEST_CASE("the summary of a split says why") {
-  CHECK(plan_matmul({4096, 4096, 4096}, kTwoSlots).summary == "4 strips, to share among 2 slots");
+  CHECK(plan_matmul({4096, 4096, 4096}, kTwoSlots).summary ==
+        "6 strips, to share among 2 slots: about 2s, against 4s as one task");
   CHECK(plan_matmul({64, 64, 64}, {.min_tasks = 8}).summary == "8 strips, as --tasks asks");
   CHECK(plan_matmul({2048, 2048, 2048}, kSmallDevices).summary.ends_with("small in memory"));
   CHECK(plan_fft(1, 1 << 22, kSmallDevices).summary.starts_with("two stages"));

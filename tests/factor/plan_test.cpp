@@ -57,7 +57,7 @@ TEST_CASE("a tiny job is one task however many slots there are") {
   REQUIRE(planned.step.opened.size() == 1);
   CHECK(planned.step.opened[0].tasks == 1);
   CHECK(planned.step.opened[0].checking == jobs::Checking::sample);
-  CHECK(planned.step.summary == "1000 numbers in 1 batch");
+  CHECK(planned.step.summary == "1000 numbers in 1 batch, since a split would not be faster");
 }
 
 TEST_CASE("a job has the tasks that the user asks for, if it has the numbers") {

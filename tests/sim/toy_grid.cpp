@@ -10,7 +10,8 @@ namespace {
 struct ToyTask {
   std::int64_t stage = 0;
   std::int64_t index = 0;
-  SKEP_FIELDS(stage, index)
+  std::int64_t of = 0;
+  SKEP_FIELDS(stage, index, of)
 };
 
 struct ToyState {
@@ -44,7 +45,8 @@ class ToyKind final : public jobs::JobKind {
     step.open({.tasks = toy.tasks,
                .window = toy.window,
                .checking = jobs::Checking::all,
-               .tolerant = toy.tolerant});
+               .tolerant = toy.tolerant,
+               .cost = {toy.work}});
   }
 
   jobs::Task task(const jobs::Order& order, const jobs::Stage& stage, std::int64_t index,
@@ -54,7 +56,7 @@ class ToyKind final : public jobs::JobKind {
         stage.number == 1 ? order.inputs.at(0).slice(index * bytes, bytes)
                           : wire::from_value<wire::Piece>(
                                 stage.plan.as<wire::List>().at(static_cast<std::size_t>(index)));
-    return {wire::to_value(ToyTask{stage.number, index}), {input}};
+    return {wire::to_value(ToyTask{stage.number, index, stage.tasks.value()}), {input}};
   }
 
   wire::Value execute(const wire::Value& args, jobs::Context& context) override {
@@ -92,7 +94,8 @@ class ToyKind final : public jobs::JobKind {
       if (++state.composed == toy.tasks) {
         step.open({.plan = wire::to_value(std::exchange(state.outputs, {})),
                    .tasks = toy.tasks,
-                   .window = toy.window});
+                   .window = toy.window,
+                   .cost = {toy.work}});
       }
     }
     if (state.composed >= 2 * toy.tasks) step.parts.push_back({wire::to_value(state)});
@@ -116,25 +119,29 @@ ToyGrid::ToyGrid(std::uint64_t seed) : grid(toy_kinds(*this), seed), client(grid
 }
 
 void ToyGrid::start_composer(const std::string& name) {
-  grid.start_device(
-      name, grid.profile({client::Role::composer}), [this](const jobs::Invocation& invocation) {
-        return std::holds_alternative<jobs::ComposeCall>(invocation.call) ? compose_time
-                                                                          : wire::Duration::zero();
-      });
+  grid.start_device(name, grid.profile({client::Role::composer}), timing_on(name));
 }
 
-jobs::CallTime ToyGrid::timing_on(const std::string& name) {
-  return [this, name](const jobs::Invocation& invocation) {
+jobs::CallTime ToyGrid::timing_on(const std::string& name, double speed) {
+  return [this, name, speed](const jobs::Invocation& invocation) {
     const auto* call = std::get_if<jobs::ExecuteCall>(&invocation.call);
-    if (call == nullptr) return wire::Duration::zero();
+    if (call == nullptr)
+      return std::holds_alternative<jobs::ComposeCall>(invocation.call) ? compose_time
+                                                                        : wire::Duration::zero();
     const auto task = wire::from_value<ToyTask>(call->args);
-    starts.push_back({name, task.stage, task.index, now()});
-    return time(starts.back());
+    starts.push_back({name, task.stage, task.index, now(), task.of});
+    return wire::to_duration(wire::to_seconds(time(starts.back())) / speed);
   };
 }
 
-void ToyGrid::start_worker(const std::string& name, std::int64_t slots) {
-  grid.start_device(name, grid.profile({client::Role::executer}, slots), timing_on(name));
+void ToyGrid::start_worker(const std::string& name, std::int64_t slots, double speed) {
+  node::Device::Profile profile = grid.profile({client::Role::executer}, slots);
+  profile.performance.speed = speed;
+  start_worker(name, profile);
+}
+
+void ToyGrid::start_worker(const std::string& name, const node::Device::Profile& profile) {
+  grid.start_device(name, profile, timing_on(name, profile.performance.speed));
 }
 
 void ToyGrid::start_worker(const std::string& name, roles::Probe& probe,

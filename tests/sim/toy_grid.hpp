@@ -21,7 +21,9 @@ struct Toy {
   bool tolerant = false;
   /// A failed task closes the first stage, and no second one opens.
   bool gives_up = false;
-  SKEP_FIELDS(tasks, bytes, window, tolerant, gives_up)
+  /// What each task is said to take.
+  double work = 0;
+  SKEP_FIELDS(tasks, bytes, window, tolerant, gives_up, work)
 };
 
 /// One start of one task.
@@ -30,6 +32,8 @@ struct Start {
   std::int64_t stage = 0;
   std::int64_t index = 0;
   wire::Instant at;
+  /// The count of its job's tasks, by which jobs can be told apart.
+  std::int64_t of = 0;
 
   [[nodiscard]] bool first_task() const { return stage == 1 && index == 0; }
 };
@@ -42,7 +46,9 @@ class ToyGrid {
   explicit ToyGrid(std::uint64_t seed = 1);
 
   void start_composer(const std::string& name);
-  void start_worker(const std::string& name, std::int64_t slots = 1);
+  /// `speed` divides the time of its tasks. It is what the worker says of itself too.
+  void start_worker(const std::string& name, std::int64_t slots = 1, double speed = 1);
+  void start_worker(const std::string& name, const node::Device::Profile& profile);
   /// One whose roles follow what its probe reads.
   void start_worker(const std::string& name, roles::Probe& probe, const roles::Rules& rules = {});
   client::Job post(const Toy& toy = {}, const client::Terms& terms = {},
@@ -65,7 +71,7 @@ class ToyGrid {
   client::Client client;
 
  private:
-  jobs::CallTime timing_on(const std::string& name);
+  jobs::CallTime timing_on(const std::string& name, double speed = 1);
 };
 
 }  // namespace skep::test

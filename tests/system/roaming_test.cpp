@@ -53,7 +53,7 @@ TEST_CASE(
   const auto dated = [&](const std::string& name, const std::string& date) {
     write_file(grid.mark("new"), date);
     std::filesystem::rename(grid.mark("new"), grid.mark(name));
-    return Words{"LD_PRELOAD=" SKEP_FAKETIME,
+    return Words{std::string("LD_PRELOAD=") + SKEP_FAKETIME,
                  "FAKETIME_TIMESTAMP_FILE=" + grid.mark(name),
                  "FAKETIME_NO_CACHE=1",
                  "FAKETIME_DONT_FAKE_MONOTONIC=1",

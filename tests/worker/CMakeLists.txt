@@ -1,0 +1,1 @@
+skep_test(worker SOURCES forager_test.cpp planner_test.cpp LIBRARIES skep::worker)
