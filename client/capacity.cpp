@@ -17,13 +17,15 @@ double within(double figure, double least, double most) {
   return figure >= least ? std::min(figure, most) : least;
 }
 
+double plausible_speed(double speed) { return within(speed, 1e-4, 100); }
+
 Pace pace_of(const Presence& device, const Patch& patch) {
   const Performance& known = device.performance;
   const std::int64_t slots = std::min(device.abilities.slots, kMostSlots);
   const std::int64_t each = patch.terms.needs.slots;
   return {.device = device.name,
           .slots = each > 0 ? std::max<std::int64_t>(slots / each, 1) : 1,
-          .speed = within(known.speed_at(patch.kind), 1e-4, 100),
+          .speed = plausible_speed(known.speed_at(patch.kind)),
           .bandwidth = device.server == patch.run.results ? 0 : within(known.bandwidth, 1e3, 1e11),
           .round_trip = within(known.round_trip, 0, 10),
           .wait = within(known.wait, 0, 3600)};
@@ -51,6 +53,11 @@ Capacity capacity_for(const Patch& patch, std::vector<Presence> online) {
     capacity.shared_files = capacity.shared_files && device.server == patch.run.results;
   }
   return capacity;
+}
+
+void revise_speed(Capacity& capacity, const std::string& device, double speed) {
+  const auto pace = std::ranges::find(capacity.crew, device, &Pace::device);
+  if (pace != capacity.crew.end() && speed > 0) pace->speed = plausible_speed(speed);
 }
 
 }  // namespace skep::client

@@ -254,9 +254,10 @@ struct Report {
   bool guest = false;
   /// Its lease had lapsed.
   bool late = false;
-  /// The time that it took to compute, times the device's speed.
+  /// The time that it took to compute, times the device's speed; and that speed, as it is now.
   double work = 0;
-  SKEP_FIELDS(verdict, generation, result, guest, late, work)
+  double speed = 0;
+  SKEP_FIELDS(verdict, generation, result, guest, late, work, speed)
 };
 
 std::string task_key(std::int64_t stage, std::int64_t index);

@@ -109,6 +109,7 @@ void Composition::compose() {
       // Closing a stage ends its claims too, which is no fault of their holders.
       if (ledger_.stage(report.result.stage) == nullptr) continue;
       forecast_.note(report.work);
+      client::revise_speed(capacity_, report.result.device, report.speed);
       if (report.late || report.verdict == Verdict::died) {
         services_.reputations.note(report.result.device, {.late = 1});
       } else if (report.verdict == Verdict::done) {

@@ -182,6 +182,7 @@ void Attempt::finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs) {
                                    .failure = std::move(outcome.failure)}};
   report.guest = services_.grid.root().welcome().guest;
   report.work = work_;
+  report.speed = services_.history.known().speed_at(patch_.kind);
   computed_ = true;
   patience_.stop();
   const bool succeeded = report.verdict == client::Verdict::done && report.result.failure.empty();

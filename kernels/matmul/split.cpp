@@ -144,7 +144,7 @@ jobs::Workload matmul_workload(const jobs::MatmulArgs& args) {
   const double repeated = std::min({a, b, c});
   return {.whole = {multiplies * effort * kSecondsPerMultiply + (a + b + c) * kSecondsPerByte,
                     std::llround(a + b + c - repeated), std::llround(repeated)},
-          .work_per_task = repeated * kSecondsPerByte};
+          .work_per_task = 2 * repeated * kSecondsPerByte};
 }
 
 client::Cost product_cost(const jobs::MatmulArgs& args, const MatmulSplit& split) {

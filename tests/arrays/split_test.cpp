@@ -47,7 +47,7 @@ TEST_CASE("a job of seconds gives every slot work") {
 
 TEST_CASE("the summary of a split says why") {
   CHECK(plan_matmul({4096, 4096, 4096}, kTwoSlots).summary ==
-        "6 strips, to share among 2 slots: about 2s, against 4s as one task");
+        "4 strips, to share among 2 slots: about 2s, against 4s as one task");
   CHECK(plan_matmul({64, 64, 64}, {.min_tasks = 8}).summary == "8 strips, as --tasks asks");
   CHECK(plan_matmul({2048, 2048, 2048}, kSmallDevices).summary.ends_with("small in memory"));
   CHECK(plan_fft(1, 1 << 22, kSmallDevices).summary.starts_with("two stages"));
