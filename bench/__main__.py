@@ -66,7 +66,7 @@ def main() -> int:
     chosen = [case for case in CASES if not names or any(is_named(case, name) for name in names)]
     if arguments.list:
         for case in chosen:
-            print(f"{case.name:<18}{case.work}")
+            print(f"{case.name:<20}{case.work}")
         return 0
 
     # Children inherit this, so on a larger machine neither side gains from the other cores.

@@ -59,7 +59,8 @@ class Round:
         return Timed(seconds, result.stdout)
 
     def time_skep(self, device: Device, *arguments: str, under: Sequence[str] = ()) -> Timed:
-        return self.time(*under, device.program, *arguments, environment=device.environment)
+        command = (*device.launcher, str(device.program), *arguments)
+        return self.time(*under, *command, environment=device.environment)
 
     def in_turn(self, skep: Callable[[], float], peers: dict[str, Callable[[], float]]) -> Figures:
         """Measures each. The order alternates, so that a drifting machine favours neither."""

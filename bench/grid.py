@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 START_STOP_SECONDS = 60
-COMMAND_SECONDS = 300
+COMMAND_SECONDS = 120
 
 
 class GridError(Exception):
@@ -24,6 +24,8 @@ class Device:
 
     program: Path
     home: Path
+    # What its commands are run through.
+    launcher: tuple[str, ...] = ()
 
     @property
     def environment(self) -> dict[str, str]:
@@ -31,7 +33,7 @@ class Device:
 
     def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            [self.program, *arguments],
+            [*self.launcher, self.program, *arguments],
             env=self.environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -79,11 +81,11 @@ class Grid:
         return Device(self._program, Path(self._folder.name, name))
 
     def serve(self, slots: int) -> None:
-        self._start("server", "serve", "--listen", "127.0.0.1:0", "--slots", str(slots))
-        self._await("server", lambda: "serving on " in self._log("server").read_text())
+        self.start("server", "serve", "--listen", "127.0.0.1:0", "--slots", str(slots))
+        self._await("server", lambda: "serving on " in self.log("server").read_text())
 
     def add_worker(self, name: str, *options: str) -> None:
-        self._start(name, "work", self._invite(), "--slots", "1", *options)
+        self.start(name, "work", self.invite(), "--slots", "1", *options)
         self._await(name, lambda: self._is_online(name))
 
     def serve_with_two_workers(self, *worker_options: str) -> None:
@@ -93,23 +95,28 @@ class Grid:
 
     def join_client(self) -> Device:
         client = self.device("client")
-        client.output("join", self._invite(), "--name", "client")
+        client.output("join", self.invite(), "--name", "client")
         return client
 
-    def _invite(self) -> str:
+    def kill(self, name: str) -> None:
+        process = self._processes.pop(name)
+        process.kill()
+        process.wait()
+
+    def invite(self) -> str:
         return self.root.output("invite").strip()
 
     def _is_online(self, name: str) -> bool:
         devices = json.loads(self.root.output("devices", "--json"))
         return any(device["name"] == name and device["online"] for device in devices)
 
-    def _log(self, name: str) -> Path:
+    def log(self, name: str) -> Path:
         return Path(self._folder.name, f"{name}.log")
 
-    def _start(self, name: str, *arguments: str) -> None:
-        with self._log(name).open("wb") as log:
+    def start(self, name: str, *arguments: str) -> None:
+        with self.log(name).open("wb") as log:
             self._processes[name] = subprocess.Popen(
-                [self._program, *arguments, "--name", name],
+                [*self.device(name).launcher, self._program, *arguments, "--name", name],
                 env=self.device(name).environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -120,5 +127,5 @@ class Grid:
         deadline = time.monotonic() + START_STOP_SECONDS
         while not ready():
             if self._processes[name].poll() is not None or time.monotonic() > deadline:
-                raise GridError(f"{name} did not start: {self._log(name).read_text()}")
+                raise GridError(f"{name} did not start: {self.log(name).read_text()}")
             time.sleep(0.02)

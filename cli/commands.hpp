@@ -15,6 +15,7 @@ void add_run_command(const Command& program);
 void add_job_commands(const Command& program);
 void add_logs_command(const Command& program);
 void add_sim_command(const Command& program);
+void add_topology_command(const Command& program);
 void add_tuple_commands(const Command& program);
 
 /// Adds a command whose options are the members of a `Options`, which has `declare(Command)` and

@@ -39,6 +39,7 @@ int run_program(const Command::Words& arguments) {
       add_devices_command(program.group("Run a grid"));
       add_doctor_command(program.group("Run a grid"));
       add_tuple_commands(program.group("Use the space"));
+      add_topology_command(program.group("Plan a grid"));
       add_sim_command(program.group("Plan a grid"));
     }));
   } catch (const BrokenPipe&) {

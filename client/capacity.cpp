@@ -28,12 +28,15 @@ Pace pace_of(const Presence& device, const Patch& patch) {
           .speed = plausible_speed(known.speed_at(patch.kind)),
           .bandwidth = device.server == patch.run.results ? 0 : within(known.bandwidth, 1e3, 1e11),
           .round_trip = within(known.round_trip, 0, 10),
-          .wait = within(known.wait, 0, 3600)};
+          .wait = within(known.wait, 0, 3600),
+          .cluster = device.cluster};
 }
 
 }  // namespace
 
 Capacity capacity_for(const Patch& patch, std::vector<Presence> online) {
+  const auto host = std::ranges::find(online, patch.run.results, &Presence::server);
+  const Presence source = host != online.end() ? *host : Presence();
   auto fit = fit_executers(std::move(online), patch.kind, patch.terms.needs);
   std::erase_if(fit, [&](const Presence& device) {
     return std::ranges::count(patch.excluded, device.name) > 0;
@@ -46,7 +49,15 @@ Capacity capacity_for(const Patch& patch, std::vector<Presence> online) {
   capacity.shared_files = true;
   for (const Presence& device : fit) {
     const Abilities& has = device.abilities;
-    capacity.slots += capacity.crew.emplace_back(pace_of(device, patch)).slots;
+    Pace& pace = capacity.crew.emplace_back(pace_of(device, patch));
+    if (!source.cluster.empty() && !device.cluster.empty() && device.cluster != source.cluster) {
+      pace.sharers = std::ranges::count(fit, device.cluster, &Presence::cluster);
+      const auto link = device.whereabouts.links.find(source.name);
+      if (link != device.whereabouts.links.end() && link->second.bandwidth > 0)
+        pace.bandwidth = within(link->second.bandwidth, 1e3, 1e11);
+    }
+    capacity.slots += pace.slots;
+    capacity.memory += std::clamp<std::int64_t>(has.memory, 0, std::int64_t{1} << 44);
     const std::int64_t share =
         (std::max(has.memory, kDeviceOverhead) - kDeviceOverhead) / has.slots - kKernelOverhead;
     capacity.task_memory = std::min(capacity.task_memory, std::max(share, kLeastTaskMemory));

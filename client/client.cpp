@@ -24,12 +24,16 @@ std::optional<wire::ServerId> server_of(Connection& connection, const std::strin
 }
 
 /// One of the online servers that host something, at random, to spread the jobs. It is `busy` only
-/// if there is no other, and the root if there is none at all.
+/// if there is no other, and the root if there is none at all. `near` keeps to the cluster of
+/// `busy`.
 wire::ServerId pick_host(Connection& connection, const std::vector<Presence>& online,
-                         bool Presence::*hosts, wire::ServerId busy) {
+                         bool Presence::*hosts, wire::ServerId busy, bool near) {
+  const auto other = std::ranges::find(online, busy, &Presence::server);
+  const std::string cluster = near && other != online.end() ? other->cluster : "";
   std::vector<wire::ServerId> servers;
   for (const Presence& device : online) {
-    if (device.*hosts && device.server) servers.push_back(*device.server);
+    const bool far = !cluster.empty() && !device.cluster.empty() && device.cluster != cluster;
+    if (device.*hosts && device.server && !far) servers.push_back(*device.server);
   }
   if (servers.size() > 1) std::erase(servers, busy);
   if (servers.size() <= 1) return servers.empty() ? connection.root() : servers.front();
@@ -103,9 +107,9 @@ Posting Client::prepare(const std::string& id, const Terms& terms) const {
   const std::optional<wire::ServerId> taken = server_of(*connection_, id);
   const wire::ServerId results =
       taken ? *taken
-            : pick_host(*connection_, online, &Presence::hosts_results, connection_->root());
+            : pick_host(*connection_, online, &Presence::hosts_results, connection_->root(), false);
   return {connection_, id, terms, results,
-          pick_host(*connection_, online, &Presence::hosts_work, results)};
+          pick_host(*connection_, online, &Presence::hosts_work, results, true)};
 }
 
 Job Client::job(const std::string& id) const {

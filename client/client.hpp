@@ -7,6 +7,7 @@
 #include "client/condition.hpp"
 #include "client/job.hpp"
 #include "client/space.hpp"
+#include "client/topology.hpp"
 
 namespace skep::client {
 
@@ -27,6 +28,9 @@ struct Device {
   std::string release;
   bool allows_commands = false;
   Condition condition;
+  /// It runs `skep serve`.
+  bool server = false;
+  Whereabouts whereabouts;
 };
 
 struct InviteOptions {
@@ -86,6 +90,8 @@ class Client {
   [[nodiscard]] std::string name() const;
   /// The root first, then by name.
   [[nodiscard]] std::vector<Device> devices() const;
+  /// As the root last published it. It is empty while there is only one server.
+  [[nodiscard]] Topology topology() const;
   /// A code that pairs one device.
   [[nodiscard]] std::string invite(const InviteOptions& options = {}) const;
   /// Cuts a device off, with the guests that it invited, at once and for good.

@@ -39,6 +39,8 @@ void describe(Device& device, const Presence& presence) {
   device.arch = presence.abilities.arch;
   device.release = presence.release;
   device.condition = presence.condition;
+  device.server = presence.server.has_value();
+  device.whereabouts = presence.whereabouts;
   device.allows_commands = presence.abilities.kinds.contains(kCommandKind);
 }
 
@@ -61,6 +63,12 @@ std::vector<Device> Client::devices() const {
   }
   std::ranges::sort(devices, {}, [](const Device& one) { return std::pair(!one.root, one.name); });
   return devices;
+}
+
+Topology Client::topology() const {
+  const std::optional<wire::Entry> entry =
+      connection_->find(connection_->root(), kTopologySpace, kTopologyKey);
+  return entry ? body_of<Topology>(entry->tuple).value_or(Topology()) : Topology();
 }
 
 std::string Client::name() const {

@@ -31,7 +31,11 @@ struct Pace {
   double round_trip = 0;
   /// How long a task can expect to queue there.
   double wait = 0;
-  SKEP_FIELDS(device, slots, speed, bandwidth, round_trip, wait)
+  std::string cluster;
+  /// If the job's blobs are in another cluster: how many devices share the link to that. Otherwise
+  /// 0.
+  std::int64_t sharers = 0;
+  SKEP_FIELDS(device, slots, speed, bandwidth, round_trip, wait, cluster, sharers)
 };
 
 /// What a device has measured of itself.
@@ -67,8 +71,10 @@ struct Outlook {
   double quickest = 0;
   double slowest = 0;
   std::string quickest_device;
+  /// The share of those devices' memory that the job would fill, if it had them to itself.
+  double memory_share = 0;
   SKEP_FIELDS(tasks, cost, work_later, searching, slots, speed, rate, quickest, slowest,
-              quickest_device)
+              quickest_device, memory_share)
 };
 
 }  // namespace skep::client

@@ -9,6 +9,8 @@
 #include "client/client.hpp"
 #include "client/drivers.hpp"
 #include "client/invitation.hpp"
+#include "wire/json.hpp"
+#include "wire/tunnel.hpp"
 #include "wire/zmq_link.hpp"
 
 namespace skep::client {
@@ -36,6 +38,14 @@ class Downloads {
   std::optional<wire::TempFolder> temporary_;
   std::unique_ptr<space::BlobStore> store_;
 };
+
+std::vector<ServerInfo> known_servers(const Home& home) {
+  auto known = wire::attempt([&] {
+    return wire::from_value<std::vector<ServerInfo>>(
+        wire::parse_json(home.read(kKnownServersFile).value_or("[]")).value());
+  });
+  return known ? *known : std::vector<ServerInfo>();
+}
 
 Blobs::Local local_blobs(const Home& home) {
   const std::string folder = home / kServerBlobsFolder;
@@ -124,6 +134,23 @@ Grid::Options grid_options(wire::AsioLoop& loop, const Home& home) {
                 auto now =
                     wire::attempt([&] { return home.pairing().value_or(Pairing()).addresses; });
                 return now ? *now : std::vector<std::string>();
+              },
+          .dial_through =
+              [&loop](const auto& outer, wire::ServerId target, const wire::Dialer& inner,
+                      wire::Link::Events events) {
+                return wire::dial_through(loop, outer, target, inner, std::move(events));
+              },
+          .known_servers = known_servers(home),
+          .remember_servers =
+              [home](const std::vector<ServerInfo>& servers) {
+                const std::string text = wire::to_json(wire::to_value(servers)) + "\n";
+                // It is only a hint, so a full disk is no reason to stop.
+                wire::attempt([&] {
+                  if (servers.size() > 1 ? home.read(kKnownServersFile) != text
+                                         : home.has(kKnownServersFile))
+                    home.write(kKnownServersFile, text);
+                  return wire::Ok{};
+                });
               }};
 }
 

@@ -14,6 +14,9 @@ Grid::Options grid_options(wire::AsioLoop& loop, const Home& home);
 /// Where a server keeps its blobs.
 inline constexpr std::string_view kServerBlobsFolder = "blobs";
 
+/// The directory as last read.
+inline constexpr std::string_view kKnownServersFile = "servers.json";
+
 struct JoinOptions {
   std::string code;
   /// Empty is the host's name, with a number added if that is taken.

@@ -1,5 +1,6 @@
 #include "client/grid.hpp"
 
+#include <fmt/format.h>
 #include "wire/address.hpp"
 
 namespace skep::client {
@@ -7,6 +8,7 @@ namespace {
 
 /// Long enough for one chunk to cross a very slow link.
 constexpr wire::Duration kBulkSilence = std::chrono::seconds(30);
+constexpr std::string_view kVia = " via ";
 
 }  // namespace
 
@@ -25,67 +27,155 @@ std::string explain_invitation_refusal(wire::Admission admission) {
 }
 
 Grid::Grid(wire::Loop& loop, Options options) : loop_(loop), options_(std::move(options)) {
+  read_directory(options_.known_servers);
   Session::Options first = session_options(root_id());
   first.connect_timeout = options_.connect_timeout;
   peers_[root_id()].control = std::make_unique<Session>(loop_, std::move(first), options_.events);
 }
 
 Session::Options Grid::session_options(wire::ServerId server) {
-  if (server == root_id()) {
-    return {.dialer = options_.dialer_for(options_.root_key),
-            .addresses = options_.root_addresses,
-            .explain_refusal = explain_device_refusal,
-            .look_up = options_.look_up_root};
-  }
-  watch_directory();
-  // A further server may not have heard of a new device yet, so its refusal is not final.
-  const auto dialer = [this, server, known = wire::Dialer()](const std::string& address,
-                                                             wire::Link::Events events) mutable {
-    if (!known) known = options_.dialer_for(wire::PublicKey::from_hex(directory_.at(server).key));
-    return known(address, std::move(events));
+  if (server != root_id()) watch_directory();
+  const auto dialer = [this, server](const std::string& way, wire::Link::Events events) {
+    // A way is an address, or "ADDRESS via NAME,NAME", with the address of the first name.
+    const std::size_t split = way.find(kVia);
+    std::vector<wire::ServerId> path;
+    for (const std::string& name : split == std::string::npos
+                                       ? std::vector<std::string>()
+                                       : wire::split(way.substr(split + kVia.size()), ',')) {
+      if (const auto hop = server_named(name)) path.push_back(*hop);
+    }
+    path.push_back(server);
+    return dial(std::move(path), way.substr(0, split), std::move(events));
   };
-  const auto look_up = [this, server] {
+  // A further server may not have heard of a new device yet, so its refusal is not final.
+  return {.dialer = dialer,
+          .explain_refusal = server == root_id() ? explain_device_refusal : nullptr,
+          .look_up = [this, server] { return ways_to(server); }};
+}
+
+Session::Options Grid::direct_options(wire::ServerId server) {
+  return {.dialer = dialer(server), .addresses = direct_addresses(server)};
+}
+
+const wire::Dialer& Grid::dialer(wire::ServerId server) {
+  wire::Dialer& known = dialers_[server];
+  if (!known)
+    known = options_.dialer_for(server == root_id()
+                                    ? options_.root_key
+                                    : wire::PublicKey::from_hex(directory_.at(server).key));
+  return known;
+}
+
+std::unique_ptr<wire::Link> Grid::dial(std::vector<wire::ServerId> path, const std::string& address,
+                                       wire::Link::Events events) {
+  const wire::ServerId target = path.back();
+  path.pop_back();
+  if (path.empty()) return dialer(target)(address, std::move(events));
+  const auto outer = [&](wire::Link::Events outer_events) {
+    return dial(path, address, std::move(outer_events));
+  };
+  return options_.dial_through(outer, target, dialer(target), std::move(events));
+}
+
+std::vector<std::string> Grid::direct_addresses(wire::ServerId server) const {
+  if (server != root_id())
     return directory_.contains(server) ? directory_.at(server).addresses
                                        : std::vector<std::string>();
+  const std::vector<std::string> now =
+      options_.look_up_root ? options_.look_up_root() : options_.root_addresses;
+  return now.empty() ? options_.root_addresses : now;
+}
+
+std::vector<std::string> Grid::ways_to(wire::ServerId server) const {
+  std::vector<std::string> direct = direct_addresses(server);
+  if (direct.empty() || !options_.dial_through || server == options_.own_server) return direct;
+  std::vector<std::string> ways;
+  const auto add_route = [&](const std::vector<std::string>& via) {
+    const std::optional<wire::ServerId> first = server_named(via.front());
+    if (!first || first == options_.own_server) return;
+    // A link that works names its address first.
+    const auto peer = peers_.find(*first);
+    const bool linked =
+        peer != peers_.end() && peer->second.control && peer->second.control->connected();
+    for (const std::string& address :
+         linked ? peer->second.control->addresses() : direct_addresses(*first)) {
+      if (address.find(kVia) == std::string::npos)
+        return ways.push_back(fmt::format("{}{}{}", address, kVia, fmt::join(via, ",")));
+    }
   };
-  return {.dialer = dialer, .look_up = look_up};
+  if (routes_.contains(server)) add_route(routes_.at(server));
+  ways.insert(ways.end(), direct.begin(), direct.end());
+  for (const wire::ServerId other : servers()) {
+    if (other != server) add_route({name_of(other)});
+  }
+  return ways;
+}
+
+void Grid::set_routes(const std::vector<Route>& routes) {
+  auto before = std::exchange(routes_, {});
+  for (const Route& route : routes) {
+    if (const auto server = server_named(route.to); server && !route.via.empty())
+      routes_[*server] = route.via;
+  }
+  for (const auto& [server, peer] : peers_) {
+    if (before[server] != (routes_.contains(server) ? routes_[server] : std::vector<std::string>()))
+      peer.reconnect();
+  }
+}
+
+void Grid::stop_detour(wire::ServerId server) {
+  if (!is_routed(server) || has_route(server)) return;
+  at(server).start_over();
+  if (peers_[server].bulk) peers_[server].bulk->start_over();
+}
+
+bool Grid::is_routed(wire::ServerId server) {
+  return at(server).connected() && at(server).addresses().front().find(kVia) != std::string::npos;
+}
+
+std::string Grid::name_of(wire::ServerId server) const {
+  return server == root_id()           ? root_name_
+         : directory_.contains(server) ? directory_.at(server).name
+                                       : "";
+}
+
+std::optional<wire::ServerId> Grid::server_named(const std::string& name) const {
+  if (!name.empty() && name == root_name_) return root_id();
+  const auto found = std::ranges::find_if(
+      directory_, [&](const auto& entry) { return entry.second.name == name; });
+  return found == directory_.end() ? std::nullopt : std::optional(found->first);
 }
 
 void Grid::watch_directory(std::function<void()> changed) {
   if (changed) directory_changed_ = std::move(changed);
   if (directory_mirror_) return;
-  directory_mirror_ =
-      mirror(root(), kServersSpace, [this](const Entries& entries) { read_directory(entries); });
+  directory_mirror_ = mirror(root(), kServersSpace, [this](const Entries& entries) {
+    const std::vector<ServerInfo> servers = bodies_of<ServerInfo>(entries);
+    read_directory(servers);
+    if (options_.remember_servers) options_.remember_servers(servers);
+    if (directory_changed_) directory_changed_();
+  });
 }
 
-void Grid::read_directory(const Entries& entries) {
-  for (ServerInfo& info : bodies_of<ServerInfo>(entries)) {
+void Grid::read_directory(const std::vector<ServerInfo>& servers) {
+  for (const ServerInfo& info : servers) {
     auto key = wire::attempt([&] {
       for (const std::string& address : info.addresses) wire::Address::parse(address);
       return wire::PublicKey::from_hex(info.key);
     });
+    if (key && *key == options_.root_key) root_name_ = info.name;
     if (!key || *key == options_.root_key) continue;
     const bool moved =
         std::exchange(directory_[key->server_id()], info).addresses != info.addresses;
     const auto peer = peers_.find(key->server_id());
     if (moved && peer != peers_.end()) peer->second.reconnect();
   }
-  if (directory_changed_) directory_changed_();
 }
 
 std::vector<wire::ServerId> Grid::servers() const {
   std::vector<wire::ServerId> all{root_id()};
   for (const auto& [server, info] : directory_) all.push_back(server);
   return all;
-}
-
-wire::Duration Grid::round_trip() const {
-  wire::Duration longest{};
-  for (const auto& [server, peer] : peers_) {
-    if (peer.control && peer.control->connected())
-      longest = std::max(longest, peer.control->round_trip());
-  }
-  return longest;
 }
 
 void Grid::Peer::reconnect() const {

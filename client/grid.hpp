@@ -27,6 +27,16 @@ class Grid {
     std::function<void(const std::string& server, std::string_view why)> on_other_link;
     /// Where the root is now, if that can change.
     std::function<std::vector<std::string>()> look_up_root;
+    /// This device, if it is a server.
+    std::optional<wire::ServerId> own_server;
+    /// As `wire::dial_through`. Without it, only direct links are tried.
+    std::function<std::unique_ptr<wire::Link>(
+        const std::function<std::unique_ptr<wire::Link>(wire::Link::Events)>& outer,
+        wire::ServerId target, const wire::Dialer& inner, wire::Link::Events)>
+        dial_through;
+    /// The further servers as last known, through which to try if the root does not answer.
+    std::vector<ServerInfo> known_servers;
+    std::function<void(const std::vector<ServerInfo>&)> remember_servers;
   };
 
   Grid(wire::Loop& loop, Options options);
@@ -46,8 +56,18 @@ class Grid {
   void watch_directory(std::function<void()> changed = {});
   /// The root, and the further servers that are known so far.
   [[nodiscard]] std::vector<wire::ServerId> servers() const;
-  /// To the furthest server that is in use.
-  [[nodiscard]] wire::Duration round_trip() const;
+  /// Empty if it is not in the directory.
+  [[nodiscard]] std::string name_of(wire::ServerId server) const;
+  [[nodiscard]] std::optional<wire::ServerId> server_named(const std::string& name) const;
+  /// For a session that takes no route.
+  [[nodiscard]] Session::Options direct_options(wire::ServerId server);
+  /// This device's own routes. Links that they change are built anew.
+  void set_routes(const std::vector<Route>& routes);
+  /// For when a direct link is known to work again. A route that the root has given stays.
+  void stop_detour(wire::ServerId server);
+  [[nodiscard]] bool has_route(wire::ServerId server) const { return routes_.contains(server); }
+  /// The link in use goes through another server.
+  [[nodiscard]] bool is_routed(wire::ServerId server);
   void reconnect();
 
  private:
@@ -60,11 +80,21 @@ class Grid {
   };
 
   [[nodiscard]] Session::Options session_options(wire::ServerId server);
-  void read_directory(const Entries& entries);
+  void read_directory(const std::vector<ServerInfo>& servers);
+  [[nodiscard]] std::vector<std::string> direct_addresses(wire::ServerId server) const;
+  /// Its route if it has one, its own addresses, and last the ways through each other server.
+  [[nodiscard]] std::vector<std::string> ways_to(wire::ServerId server) const;
+  /// The last of `path` is the target, and the first is dialled at `address`.
+  std::unique_ptr<wire::Link> dial(std::vector<wire::ServerId> path, const std::string& address,
+                                   wire::Link::Events events);
+  const wire::Dialer& dialer(wire::ServerId server);
 
   wire::Loop& loop_;
   Options options_;
   std::map<wire::ServerId, ServerInfo> directory_;
+  std::string root_name_;
+  std::map<wire::ServerId, std::vector<std::string>> routes_;
+  std::map<wire::ServerId, wire::Dialer> dialers_;
   std::map<wire::ServerId, Peer> peers_;
   std::function<void()> directory_changed_;
   Handle directory_mirror_;

@@ -7,6 +7,7 @@
 #include "client/condition.hpp"
 #include "client/costs.hpp"
 #include "client/shapes.hpp"
+#include "client/topology.hpp"
 
 namespace skep::client {
 
@@ -90,8 +91,11 @@ struct Presence {
   /// Its session with the root, which tells two processes with one key apart.
   wire::SessionId instance{};
   Performance performance;
+  Whereabouts whereabouts;
+  /// Empty until the root has said.
+  std::string cluster;
   SKEP_FIELDS(name, release, roles, abilities, server, busy, guest, weak, hosts_work, hosts_results,
-              condition, instance, performance)
+              condition, instance, performance, whereabouts, cluster)
 
   [[nodiscard]] bool has(Role role) const { return std::ranges::count(roles, role) > 0; }
 };

@@ -4,6 +4,7 @@
 
 #include "client/connection.hpp"
 #include "client/job_status.hpp"
+#include "client/placement.hpp"
 
 namespace skep::client {
 namespace {
@@ -50,6 +51,19 @@ bool update(Connection& connection, wire::ServerId server, const std::string& id
   }
 }
 
+void explain_ready_queue(Connection& connection, const Run& run, JobStatus& status) {
+  if (status.state != JobState::running || status.waiting_for) return;
+  std::deque<Patch> patches;
+  std::multimap<wire::Instant, const Patch*> by_age;
+  for (const wire::Entry& entry : connection.list(run.work, read_now(kPatchesSpace))) {
+    if (auto patch = body_of<Patch>(entry.tuple))
+      by_age.emplace(wire::Instant() - entry.age, &patches.emplace_back(std::move(*patch)));
+  }
+  if (!runs_waiting_for_memory(by_age).contains(run.key())) return;
+  status.waiting_for = "memory, which the jobs ahead of it fill";
+  status.time_left.reset();
+}
+
 /// Gives `visit` each tuple of one type in a job's space that it has not had yet.
 template <class Body>
 class Feed {
@@ -78,7 +92,9 @@ class Feed {
 JobStatus Job::status() const {
   const Versioned current = load(*connection_, server_, id_);
   const std::vector<Presence> devices = connection_->online();
-  return status_of(current.record, current.age, &devices);
+  JobStatus status = status_of(current.record, current.age, &devices);
+  explain_ready_queue(*connection_, current.record.run, status);
+  return status;
 }
 
 Order Job::order() const {
@@ -101,6 +117,7 @@ JobStatus Job::follow(const Observer& observer) const {
     if (record.run.uid != uid) throw_removed(id_);
     const std::vector<Presence> devices = stalled ? connection_->online() : std::vector<Presence>();
     JobStatus status = status_of(record, current.age, stalled ? &devices : nullptr);
+    if (stalled) explain_ready_queue(*connection_, record.run, status);
     if (observer.status) observer.status(status);
     // Parts are written with the record, so after a final record all of them are there.
     if (observer.part) parts.drain([&](const Answer& answer) { observer.part(answer.part); });

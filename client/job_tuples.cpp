@@ -8,6 +8,15 @@ std::string task_key(std::int64_t stage, std::int64_t index) {
   return fmt::format("{}.{}", stage, index);
 }
 
+wire::Put put_offer(const Run& run, const Offer& offer, bool keep) {
+  return {.space = run.task_space(),
+          .tuple = tuple_of(offer, offer.stage),
+          .key = task_key(offer.stage, offer.index),
+          .keep = keep,
+          .shun = offer.shunned,
+          .shun_for = offer.shunned.empty() ? wire::Duration() : kWaitForUntried};
+}
+
 wire::Put put_report(const Run& run, const Report& report) {
   std::string key =
       fmt::format("{}.{}", task_key(report.result.stage, report.result.task), report.generation);

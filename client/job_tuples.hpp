@@ -25,6 +25,8 @@ inline const std::string kPilesSpace = "skep.piles";
 /// The kind that runs users' own commands.
 inline const std::string kCommandKind = "run";
 
+/// How long a troubled task waits for a device that has not tried it.
+inline constexpr wire::Duration kWaitForUntried = std::chrono::seconds(3);
 /// An ended job is kept this long.
 inline constexpr wire::Duration kRetention = std::chrono::days(30);
 
@@ -111,6 +113,8 @@ struct Record {
   /// The age at which it is predicted to end.
   std::optional<wire::Duration> expected;
   double work_later = 0;
+  /// The cluster that it is kept in, if any.
+  std::string cluster;
 
   wire::Value kind_state;
   std::int64_t next_stage = 1;
@@ -118,7 +122,7 @@ struct Record {
   std::vector<StageProgress> stages;
   SKEP_FIELDS(run, kind, title, fingerprint, terms, state, reason, bad_input, epoch, composer,
               compose_strikes, summary, tasks, searching, devices, candidates, excluded, took,
-              expected, work_later, kind_state, next_stage, stages)
+              expected, work_later, cluster, kind_state, next_stage, stages)
 };
 
 /// Stands on the root in place of a record that is on another server, so that ids stay unique.
@@ -193,6 +197,13 @@ struct News {
   SKEP_FIELDS(stage, task, device, news)
 };
 
+/// The cluster and the device that give a job preference.
+struct Placement {
+  std::string cluster;
+  std::string device;
+  SKEP_FIELDS(cluster, device)
+};
+
 /// Tells executers that a run has tasks, and what they need.
 struct Patch {
   SKEP_TYPE(patch)
@@ -206,7 +217,10 @@ struct Patch {
   /// So few tasks are left that reliable devices can take them all.
   bool ending = false;
   Outlook outlook;
-  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage, ending, outlook)
+  Placement placement;
+  /// Of a coordinator's copy: the run that it relays.
+  std::optional<Run> origin;
+  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage, ending, outlook, placement, origin)
 
   [[nodiscard]] bool allows_spares() const { return terms.spares.value_or(kind != kCommandKind); }
 };
@@ -241,7 +255,9 @@ struct Offer {
   std::optional<std::int64_t> after;
   /// As its kind has stated it, or 0.
   double work = 0;
-  SKEP_FIELDS(stage, index, generation, task, alone, again, after, work)
+  /// The devices that should leave it to others at first, for a relay to pass on.
+  std::vector<std::string> shunned;
+  SKEP_FIELDS(stage, index, generation, task, alone, again, after, work, shunned)
 };
 
 /// An executer's word to the composer. Unless it is `done`, `result.failure` says what happened.
@@ -262,6 +278,8 @@ struct Report {
 
 std::string task_key(std::int64_t stage, std::int64_t index);
 
+/// With `keep`, it yields to a tuple that the task already has.
+wire::Put put_offer(const Run& run, const Offer& offer, bool keep);
 /// Writes a report, unless the same attempt's is already there: the first result wins.
 wire::Put put_report(const Run& run, const Report& report);
 

@@ -60,6 +60,8 @@ class Session {
 
   /// Builds the link anew at once, without waiting to find that it is dead.
   void reconnect();
+  /// The same, but starting from the first address instead of the one that last worked.
+  void start_over();
 
   [[nodiscard]] bool connected() const { return attached_; }
   /// Smoothed, and including the wait for a commit.

@@ -60,8 +60,15 @@ void Session::reconnect() {
   if (ended_) return;
   link_.reset();
   failures_ = timeouts_ = 0;
+  round_trip_.reset();
   address_ = worked_.value_or(address_);
   dial();
+}
+
+void Session::start_over() {
+  worked_.reset();
+  address_ = rotation_ = 0;
+  reconnect();
 }
 
 void Session::refuse(const wire::Error& error) {

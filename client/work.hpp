@@ -101,7 +101,9 @@ struct Capacity {
   bool shared_files = false;
   /// Each of those devices, for the planner.
   std::vector<Pace> crew;
-  SKEP_FIELDS(slots, devices, task_memory, min_tasks, shared_files, crew)
+  /// Their memory for tasks, in all.
+  std::int64_t memory = 0;
+  SKEP_FIELDS(slots, devices, task_memory, min_tasks, shared_files, crew, memory)
 };
 
 /// What `split` and `compose` decide. It takes effect atomically, and exactly once.
@@ -121,7 +123,9 @@ struct Step {
   std::int64_t next_stage = 1;
   /// The work in the stages that are yet to be opened, as far as it is known.
   double work_later = 0;
-  SKEP_FIELDS(state, opened, closed, parts, summary, next_stage, work_later)
+  /// From `split`: only this cluster is to do the job, for as long as it can.
+  std::string cluster;
+  SKEP_FIELDS(state, opened, closed, parts, summary, next_stage, work_later, cluster)
 
   /// Opens `stage`, which has at least one task, and returns its number.
   std::int64_t open(Stage stage) {

@@ -12,6 +12,7 @@ find_package(FastFloat REQUIRED)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(maxminddb REQUIRED IMPORTED_TARGET libmaxminddb)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
 # The numerical libraries, which only skep-kernel links.

@@ -89,7 +89,7 @@ void Composition::look_at_devices(std::function<void()> then) {
                            [this, then = std::move(then)](wire::Expected<client::Entries> entries) {
                              if (!entries) return recover(entries.error());
                              online_ = client::bodies_of<client::Presence>(*entries);
-                             capacity_ = client::capacity_for(ledger_.patch(), online_);
+                             capacity_ = client::capacity_for(ledger_.patch(online_), online_);
                              then();
                            });
 }

@@ -159,8 +159,8 @@ void Composition::fail(const std::string& reason) {
 void Composition::save(Ledger next, const Ledger::Round& round,
                        const std::vector<client::Part>& parts) {
   next.conclude(age());
-  if (next.record().excluded.size() != ledger_.record().excluded.size())
-    capacity_ = client::capacity_for(next.patch(), online_);
+  if (round.split || next.record().excluded.size() != ledger_.record().excluded.size())
+    capacity_ = client::capacity_for(next.patch(online_), online_);
   const std::optional<wire::Duration> left =
       forecast_.time_left(next.record(), capacity_.crew, age());
   next.expect_end(left ? std::optional(age() + *left) : std::nullopt);

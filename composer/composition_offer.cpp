@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/placement.hpp"
 #include "composer/composition.hpp"
 #include "jobs/planner.hpp"
 #include "wire/codec.hpp"
@@ -10,10 +11,21 @@
 namespace skep::composer {
 namespace {
 
-/// How long a troubled task waits for a device that has not tried it.
-constexpr wire::Duration kWaitForUntried = std::chrono::seconds(3);
-
+constexpr double kNoticeableMemory = 0.1;
 constexpr std::size_t kLargestSplitOffer = 64 << 10;
+
+/// Of the tasks that can run at once, with their shared inputs on each device.
+double memory_share(const client::Patch& patch, const client::Capacity& capacity) {
+  if (capacity.memory == 0 || patch.next_stage == 1) return 0;
+  const client::Outlook& outlook = patch.outlook;
+  const auto running = static_cast<double>(
+      outlook.searching ? capacity.slots : std::min(outlook.tasks, capacity.slots));
+  const double each =
+      static_cast<double>(patch.terms.needs.memory) + static_cast<double>(outlook.cost.bytes);
+  const double shared = std::min(running, static_cast<double>(capacity.devices)) *
+                        static_cast<double>(outlook.cost.shared_bytes);
+  return std::min((running * each + shared) / static_cast<double>(capacity.memory), 1.0);
+}
 
 }  // namespace
 
@@ -58,7 +70,7 @@ void Composition::make_tasks(std::int64_t number, std::vector<std::int64_t> inde
 wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Due& due) const {
   const client::Trouble trouble = ledger_.trouble(id);
   const client::Stage& stage = ledger_.stage(id.stage)->stage;
-  const client::Offer offer{
+  client::Offer offer{
       .stage = id.stage,
       .index = id.index,
       .generation = trouble.generation,
@@ -67,11 +79,7 @@ wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Du
       .again = epoch_ != 1 || id.index < due.offered_below,
       .after = stage.tasks ? std::optional(*stage.tasks - id.index - 1) : std::nullopt,
       .work = stage.cost.work};
-  wire::Put put{.space = run_.task_space(),
-                .tuple = client::tuple_of(offer, id.stage),
-                .key = client::task_key(id.stage, id.index),
-                .keep = !due.replace};
-  if (trouble.generation == 0) return put;
+  if (trouble.generation == 0) return client::put_offer(run_, offer, !due.replace);
 
   const client::Record& record = ledger_.record();
   std::vector<std::string> shunned = trouble.tried;
@@ -83,11 +91,8 @@ wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Du
     someone_else = someone_else || (std::ranges::count(shunned, device.name) == 0 &&
                                     !record.excluded.contains(device.name));
   }
-  if (someone_else) {
-    put.shun = std::move(shunned);
-    put.shun_for = kWaitForUntried;
-  }
-  return put;
+  if (someone_else) offer.shunned = std::move(shunned);
+  return client::put_offer(run_, offer, !due.replace);
 }
 
 client::Task Composition::split_task() const {
@@ -104,7 +109,12 @@ void Composition::tell_patch(wire::Batch& batch) {
   const wire::Instant now = services_.grid.loop().now();
   if (!changed && now - told_at_ < jobs::kOutlookInterval) return;
   patch.outlook = forecast_.outlook(ledger_.record(), capacity_.crew);
-  if (!changed && !jobs::worth_telling(told_, patch.outlook)) return;
+  // In the last tasks, only a job that fills memory has news: the room that it leaves.
+  const bool makes_room = told_.memory_share > kNoticeableMemory &&
+                          patch.outlook.tasks < std::min(told_.tasks, capacity_.slots);
+  if (!changed && !makes_room && !jobs::worth_telling(told_, patch.outlook)) return;
+  patch.outlook.memory_share = memory_share(patch, capacity_);
+  patch.placement = client::place_in_two_levels(run_.uid, "", capacity_.crew);
   told_ = patch.outlook;
   told_at_ = now;
   batch.changes.emplace_back(client::put_keyed(client::kPatchesSpace, run_.key(), patch));

@@ -61,10 +61,19 @@ client::Patch Ledger::patch(const std::vector<client::Presence>& online) const {
   for (const StageProgress& each : record_.stages) {
     if (is_open(each)) patch.stages.push_back(each.stage.number);
   }
+  std::vector<std::string> kept_on;
+  for (const client::Presence& device :
+       client::fit_executers(online, record_.kind, record_.terms.needs)) {
+    if (!record_.cluster.empty() && device.cluster == record_.cluster &&
+        !record_.excluded.contains(device.name))
+      kept_on.push_back(device.name);
+  }
+  if (!kept_on.empty()) patch.terms.needs.on = std::move(kept_on);
+
   std::int64_t reliable_slots = 0;
   bool anyone_unreliable = false;
   for (const client::Presence& device :
-       client::fit_executers(online, record_.kind, record_.terms.needs)) {
+       client::fit_executers(online, record_.kind, patch.terms.needs)) {
     if (record_.excluded.contains(device.name)) continue;
     const bool reliable = device.condition.trust >= client::kReliableTrust;
     reliable_slots += reliable ? device.abilities.slots : 0;
@@ -203,6 +212,7 @@ void Ledger::apply(const client::Step& step) {
   record_.compose_strikes = 0;
   record_.kind_state = step.state;
   record_.work_later = step.work_later;
+  if (!step.cluster.empty()) record_.cluster = step.cluster;
   if (!step.summary.empty()) record_.summary = step.summary;
   for (const client::Stage& opened : step.opened) {
     if (opened.number != record_.next_stage++ || opened.tasks.value_or(1) < 1 ||

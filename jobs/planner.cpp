@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <set>
 #include "wire/text.hpp"
 
 namespace skep::jobs {
@@ -20,9 +21,12 @@ constexpr double kHandlingWork = 0.002;
 constexpr double kShortestWork = 0.02;
 constexpr double kLongestWork = 2;
 constexpr double kWorkPerOverhead = 30;
-/// Slots never keep their predicted pace, so they end about this share of a task apart.
+/// Slots never keep their predicted pace, so they end about this share of a slow one's task apart.
 constexpr double kRaggedEnd = 0.4;
+/// A slot that is slower than the mean by more than this leaves the last tasks to others.
+constexpr double kMostRagged = 3;
 constexpr std::int64_t kMostTasksPerSlot = 32;
+constexpr double kWorthLeavingCluster = 1.2;
 /// An outlook is told again when a figure has changed by this factor.
 constexpr double kNoticeable = 1.25;
 
@@ -75,8 +79,10 @@ class Planner {
 
  private:
   [[nodiscard]] double ragged_end(const Cost& cost) const {
-    const client::Outlook crew = outlook_for({.cost = cost}, crew_);
-    return crew.slots > 1 ? kRaggedEnd * cost.work * real(crew.slots) / crew.speed : 0;
+    const client::Outlook crew = outlook_for({.cost = {cost.work}}, crew_);
+    return crew.slots > 1
+               ? kRaggedEnd * std::min(crew.slowest, kMostRagged * real(crew.slots) / crew.rate)
+               : 0;
   }
 
   const Workload& workload_;
@@ -88,8 +94,9 @@ class Planner {
 double task_seconds(const Cost& cost, const Pace& pace) {
   const double transfer = transfer_seconds(cost.bytes, pace);
   const double work = cost.work > 0 ? cost.work : kNominalWork;
-  // A device's slots share its link.
-  return std::max((work + kHandlingWork) / pace.speed + transfer, real(pace.slots) * transfer);
+  // A device's slots share its link, and a distant cluster's devices share theirs.
+  return std::max((work + kHandlingWork) / pace.speed + transfer,
+                  real(pace.slots * std::max<std::int64_t>(pace.sharers, 1)) * transfer);
 }
 
 double reach_seconds(const Cost& cost, const Pace& pace) {
@@ -151,9 +158,9 @@ bool worth_telling(const client::Outlook& told, const client::Outlook& now) {
          differ(told.slowest, now.slowest) || differ(told.quickest, now.quickest);
 }
 
-Split plan_split(const Workload& workload, const client::Capacity& capacity) {
-  Workload known = workload;
-  known.whole.work = std::max(known.whole.work, 1e-9);
+namespace {
+
+Split plan_for(const Workload& known, const client::Capacity& capacity) {
   const Planner planner(known, capacity.crew.empty() ? assumed_crew(capacity) : capacity.crew);
   const auto tasks_of = [&](double work) {
     return std::llround(std::clamp(std::floor(known.whole.work / real(known.stages) / work), 1.0,
@@ -165,18 +172,58 @@ Split plan_split(const Workload& workload, const client::Capacity& capacity) {
       std::min<std::int64_t>(tasks_of(kShortestWork), capacity.slots * kMostTasksPerSlot);
   const std::int64_t best = planner.quickest(1, most);
   const std::int64_t least = std::max(short_enough, std::min(capacity.min_tasks, known.most_tasks));
-  if (best < least && least > short_enough) return {least, "as --tasks asks"};
-  if (best == 1 && least > 1) return {least, "to keep each task short"};
+  if (best < least && least > short_enough)
+    return {least, "as --tasks asks", planner.seconds(least)};
+  if (best == 1 && least > 1) return {least, "to keep each task short", planner.seconds(least)};
 
   const client::Outlook alone = planner.as_one_task();
   if (best == 1) {
     const bool has_favourite = planner.slowest_alone() > 2 * alone.quickest + kShortestWork;
-    return {1, "since a split would not be faster" +
-                   (has_favourite ? ", and it is best done on " + alone.quickest_device : "")};
+    return {1,
+            "since a split would not be faster" +
+                (has_favourite ? ", and it is best done on " + alone.quickest_device : ""),
+            planner.seconds(1)};
   }
   const std::int64_t tasks = best < least ? planner.quickest(least, most) : best;
-  return {tasks, fmt::format("to share among {} slots: about {}, against {} as one task",
-                             capacity.slots, about(planner.seconds(tasks)), about(alone.quickest))};
+  return {tasks,
+          fmt::format("to share among {} slots: about {}, against {} as one task", capacity.slots,
+                      about(planner.seconds(tasks)), about(alone.quickest)),
+          planner.seconds(tasks)};
+}
+
+/// What one cluster offers. Between stages the data stays with its coordinator, so about half as
+/// much has to cross its link.
+client::Capacity only(const std::string& cluster, client::Capacity capacity) {
+  std::erase_if(capacity.crew, [&](const Pace& pace) { return pace.cluster != cluster; });
+  capacity.slots = 0;
+  for (Pace& pace : capacity.crew) {
+    capacity.slots += pace.slots;
+    if (pace.sharers > 0) pace.bandwidth *= 2;
+  }
+  return capacity;
+}
+
+}  // namespace
+
+Split plan_split(const Workload& workload, const client::Capacity& capacity) {
+  Workload known = workload;
+  known.whole.work = std::max(known.whole.work, 1e-9);
+  Split best = plan_for(known, capacity);
+  std::set<std::string> clusters;
+  for (const Pace& pace : capacity.crew) clusters.insert(pace.cluster);
+  if (known.stages == 1 || clusters.size() < 2 || clusters.contains("") || best.tasks == 1)
+    return best;
+
+  // A stage waits for its last task, so the whole grid has to be clearly faster to be worth the
+  // risk.
+  best.seconds *= kWorthLeavingCluster;
+  for (const std::string& cluster : clusters) {
+    Split within = plan_for(known, only(cluster, capacity));
+    if (within.seconds >= best.seconds) continue;
+    best = {within.tasks, fmt::format("{}, kept in the cluster of {}", within.reason, cluster),
+            within.seconds, cluster};
+  }
+  return best;
 }
 
 }  // namespace skep::jobs

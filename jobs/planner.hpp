@@ -45,6 +45,10 @@ struct Split {
   std::int64_t tasks = 1;
   /// As words that follow a summary of the split.
   std::string reason;
+  /// Predicted.
+  double seconds = 0;
+  /// The cluster to keep the job in, if its stages exchange data and that is faster.
+  std::string cluster;
 };
 
 /// The split that is predicted to finish first, of those that have the tasks that the user asks for

@@ -1,5 +1,5 @@
 skep_library(node
   SOURCES addresses_linux.cpp beacon.cpp branch.cpp config_file.cpp daemon.cpp device.cpp
-          guest_rules.cpp private_grid.cpp root.cpp root_gate.cpp settings.cpp
-  PUBLIC skep::composer skep::worker
+          guest_rules.cpp neighbourhood.cpp private_grid.cpp root.cpp root_gate.cpp settings.cpp
+  PUBLIC skep::composer skep::coordinator
   PRIVATE PkgConfig::toml)

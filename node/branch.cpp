@@ -9,8 +9,9 @@ Branch::Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store
                space::BlobStore* blobs)
     : key_(key), server_(loop, {key.server_id(), store, blobs, this}) {
   wire::Batch batch;
-  for (const std::string& name : {client::kMembersSpace, client::kJobsSpace, client::kTicketsSpace,
-                                  client::kPatchesSpace, client::kPilesSpace}) {
+  for (const std::string& name :
+       {client::kMembersSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,
+        client::kPilesSpace, client::kRelayedSpace}) {
     batch.changes.emplace_back(wire::MakeSpace{name});
   }
   server_.apply(std::move(batch));

@@ -10,8 +10,10 @@
 #include "jobs/process_linux.hpp"
 #include "node/addresses.hpp"
 #include "node/branch.hpp"
+#include "node/members.hpp"
 #include "node/root.hpp"
 #include "wire/memory_link.hpp"
+#include "wire/tunnel.hpp"
 #include "wire/zmq_link.hpp"
 #include "worker/calibration.hpp"
 
@@ -67,9 +69,12 @@ class Daemon {
   }
 
   wire::AsioLoop& loop() { return loop_; }
+  /// Null unless it is running.
+  client::Grid* grid() { return grid_; }
   [[nodiscard]] std::int64_t slots() const { return profile_.abilities.slots; }
 
   void run(client::Grid::Options grid, client::Blobs::Local local, const Events& events) {
+    if (local.store) grid.own_server = local.server;
     std::optional<wire::Error> refusal;
     std::optional<Device> device;
     const auto refused = [&](const wire::Error& error) {
@@ -85,9 +90,11 @@ class Daemon {
                    Device::Parts{std::move(grid), *cache_, std::move(local), *runner_, *logbook_,
                                  probe_.get()},
                    profile_, Device::Events{[&] { events.ready(*device); }, refused, obeyed});
+    grid_ = &device->grid();
     const auto signals =
         loop_.on_signals({SIGTERM, SIGINT}, [&] { device->stop([&] { loop_.stop(); }); });
     const auto settle = wire::on_drop([&] {
+      grid_ = nullptr;
       loop_.finish_offloaded();
       if (events.leaving) events.leaving();
     });
@@ -113,6 +120,7 @@ class Daemon {
   wire::AsioLoop loop_;
   wire::Timer trimmer_{loop_};
   std::unique_ptr<jobs::Runner> runner_;
+  client::Grid* grid_ = nullptr;
 };
 
 /// What the root and further servers have besides.
@@ -124,9 +132,22 @@ struct ServerParts {
         store(space::open_sqlite_store(home / "space.db")),
         blobs(space::open_blob_folder(home / client::kServerBlobsFolder, space::Syncing::on)) {}
 
-  void open_doors(space::Server& server) {
+  void open_doors(space::Server& server, Daemon& daemon) {
     server.listen(within.listen(kOwnRoles));
-    server.listen(std::move(listener));
+    // It forwards for personal devices only, and only to the servers that it is itself linked to.
+    const auto forwarding = [&server, &daemon](
+                                const wire::PublicKey& key,
+                                wire::ServerId target) -> std::optional<wire::Address> {
+      const auto member =
+          find_body<client::Member>(server.table(), client::kMembersSpace, key.hex());
+      client::Grid* grid = daemon.grid();
+      if (!member || member->revoked || member->guest || grid == nullptr ||
+          grid->name_of(target).empty())
+        return std::nullopt;
+      if (!grid->at(target).connected() || grid->is_routed(target)) return std::nullopt;
+      return wire::Address::parse(grid->at(target).addresses().front());
+    };
+    server.listen(wire::with_tunnels(daemon.loop(), std::move(listener), forwarding));
   }
 
   /// A server's own roles reach it within the process.
@@ -158,7 +179,7 @@ void serve_as_root(const client::Home& home, const Settings& settings, wire::Add
   const std::vector<std::string> addresses = public_addresses(address);
   root.open(settings.name, client::default_device_name(), addresses);
   home.save({.root_key = key.hex(), .addresses = {own_address(address)}});
-  parts.open_doors(root.server());
+  parts.open_doors(root.server(), daemon);
 
   Serving serving{address};
   if (root.alone()) {
@@ -181,7 +202,7 @@ void serve_as_branch(const client::Home& home, const Settings& settings, wire::A
   Daemon daemon(home, settings, Standing::further_server);
   ServerParts parts(home, daemon.loop(), address);
   Branch branch(daemon.loop(), parts.keys.key, parts.store.get(), parts.blobs.get());
-  parts.open_doors(branch.server());
+  parts.open_doors(branch.server(), daemon);
 
   client::Grid::Options grid = client::grid_options(daemon.loop(), home);
   grid.dialer_for = parts.shortcut(grid.dialer_for);

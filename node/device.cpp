@@ -38,6 +38,7 @@ Device::Device(wire::Loop& loop, Parts parts, Profile profile, Events events)
                [this] {
                  if (events_.ready) std::exchange(events_.ready, nullptr)();
                  if (choice_.weak) find_out_if_alone();
+                 if (neighbourhood_) neighbourhood_->prober().review();
                },
            .cloned =
                [this] {
@@ -59,7 +60,8 @@ Device::Device(wire::Loop& loop, Parts parts, Profile profile, Events events)
 client::Grid::Options Device::with_events(client::Grid::Options options) {
   options.events = {.link = [this](std::string_view why) { on_link(why); },
                     .ended = events_.refused};
-  options.on_other_link = [](const std::string& server, std::string_view why) {
+  options.on_other_link = [this](const std::string& server, std::string_view why) {
+    grid_.loop().post(lifetime_.bind([this] { relocate(); }));
     wire::log_info(why.empty()
                        ? fmt::format("connected to the server {}", server)
                        : fmt::format("cannot reach the server {} ({}); trying again", server, why));
@@ -89,12 +91,25 @@ void Device::start() {
         if (pinned == profile_.rules->pinned.end() || pinned->second) {
           executer_ = std::make_unique<worker::Executer>(
               worker::Attempt::Services{grid_, blobs_, runner_, history_}, logbook_,
-              worker::Executer::Settings{profile_.abilities, profile_.lease, profile_.memory_cap});
+              worker::Executer::Settings{profile_.abilities, profile_.lease, profile_.memory_cap,
+                                         [this] {
+                                           if (neighbourhood_)
+                                             neighbourhood_->prober().job_started();
+                                         }});
         }
         acting_ = true;
         review();
         beacon_.announce();
-        if (!guest()) grid_.watch_directory([this] { serve_all(); });
+        if (!guest()) {
+          neighbourhood_.emplace(grid_, blobs_, profile_.lease, profile_.place, [this] {
+            relocate();
+            if (!stopping_) beacon_.announce();
+          });
+          grid_.watch_directory([this] {
+            serve_all();
+            neighbourhood_->servers_changed();
+          });
+        }
         watch_reputation(page->cursor);
       });
 }
@@ -120,6 +135,10 @@ void Device::serve_all() {
     if (executer_) executer_->serve(server);
     if (composer_) composer_->serve(server);
   }
+}
+
+void Device::relocate() {
+  if (executer_ && neighbourhood_) executer_->set_locality(neighbourhood_->locality());
 }
 
 void Device::look() {
@@ -211,7 +230,10 @@ client::Presence Device::describe() {
       .temperature = reading_.temperature,
       .trust = reputation_.trust(guest())};
   presence.performance = history_.at(grid_.loop().now());
-  presence.performance.round_trip = wire::to_seconds(grid_.round_trip());
+  presence.performance.round_trip = wire::to_seconds(grid_.root().round_trip());
+  // One that is unplugged, or paused by its owner, should not be leant on.
+  if (neighbourhood_)
+    neighbourhood_->describe(presence, !presence.condition.on_battery && !reading_.paused);
   return presence;
 }
 
@@ -224,6 +246,7 @@ void Device::stop(std::function<void()> done) {
   });
   timer_.start(grid_.root().connected() ? kLongestStop : wire::Duration::zero(), finish);
   composer_.reset();
+  if (neighbourhood_) neighbourhood_->resign();
   const auto sign_off = lifetime_.bind([this, finish] { beacon_.sign_off(finish); });
   executer_ ? executer_->stop(sign_off) : std::function<void()>(sign_off)();
 }

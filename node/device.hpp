@@ -2,6 +2,7 @@
 
 #include "composer/composer.hpp"
 #include "node/beacon.hpp"
+#include "node/neighbourhood.hpp"
 #include "roles/chooser.hpp"
 #include "worker/executer.hpp"
 
@@ -36,6 +37,7 @@ class Device {
     /// What new jobs may put here, while it has the role of a space.
     bool hosts_work = false;
     bool hosts_results = false;
+    Neighbourhood::Settings place;
   };
 
   struct Events {
@@ -62,6 +64,7 @@ class Device {
   void start();
   void watch_reputation(wire::TupleId seen);
   void serve_all();
+  void relocate();
 
   /// Reads the probe, and acts on it.
   void look();
@@ -89,6 +92,8 @@ class Device {
   worker::History history_;
   std::unique_ptr<worker::Executer> executer_;
   std::unique_ptr<composer::Composer> composer_;
+  /// A guest has none.
+  std::optional<Neighbourhood> neighbourhood_;
 
   bool started_ = false;
   /// It knows its reputation, and has taken up its roles.

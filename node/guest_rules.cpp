@@ -36,7 +36,8 @@ class GuestRules {
   void operator()(const wire::Claim& claim) const {
     const auto reputation =
         find_body<client::Reputation>(engine_.table(), client::kReputationsSpace, guest_);
-    require(!(reputation && reputation->barred(true)) && claim.lease <= kLongestGuestLease &&
+    require(!(reputation && reputation->barred(true)) && claim.seize.empty() &&
+            claim.lease <= kLongestGuestLease &&
             claim.limit <= kMostGuestTasks - std::ssize(engine_.held_by(guest_)));
     for (const std::string& space : claim.spaces) {
       const auto patch = patch_named_by(space);

@@ -23,7 +23,7 @@ void Root::open(const std::string& name, const std::string& fallback,
        {client::kMembersSpace, client::kServersSpace, client::kPresenceSpace,
         client::kProfilesSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,
         client::kGuestPatchesSpace, client::kReputationsSpace, client::kAdvertsSpace,
-        client::kPilesSpace}) {
+        client::kPilesSpace, client::kTopologySpace}) {
     batch.changes.emplace_back(wire::MakeSpace{space});
   }
   batch.changes.emplace_back(client::put_keyed(client::kMembersSpace, key, member));

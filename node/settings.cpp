@@ -4,8 +4,10 @@
 
 #include <filesystem>
 
+#include <cmath>
 #include "client/client.hpp"
 #include "jobs/process_linux.hpp"
+#include "wire/json.hpp"
 #include "worker/calibration.hpp"
 
 namespace skep::node {
@@ -22,14 +24,26 @@ std::vector<Role> parse_roles(const std::string& text) {
   std::vector<Role> roles;
   for (const std::string& name : wire::split(text, ',')) {
     const auto role = wire::attempt([&] { return wire::from_value<Role>(name); });
-    if (!role || name == "coordinator") {
-      throw wire::BadInput(
-          fmt::format("'{}' is not a role; they are client, executer, composer and space",
-                      wire::printable(name)));
+    if (!role) {
+      throw wire::BadInput(fmt::format(
+          "'{}' is not a role; they are client, executer, composer, space and coordinator",
+          wire::printable(name)));
     }
     roles.push_back(wire::from_value<Role>(name));
   }
   return roles;
+}
+
+client::Location parse_location(const std::string& text) {
+  const wire::Value numbers = wire::parse_json("[" + text + "]").value_or(wire::List());
+  std::vector<double> degrees;
+  for (const wire::Value& number : numbers.as<wire::List>()) {
+    const auto* whole = number.get_if<std::int64_t>();
+    degrees.push_back(whole != nullptr ? static_cast<double>(*whole) : number.as<double>());
+  }
+  if (degrees.size() != 2 || !(std::abs(degrees[0]) <= 90 && std::abs(degrees[1]) <= 180))
+    throw wire::BadInput("it is degrees north and east, such as 48.14,11.58");
+  return {degrees[0], degrees[1]};
 }
 
 bool parse_switch(const std::string& text) {
@@ -69,7 +83,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      }},
     {"slots", "N", "Tasks to run at once (default: the cores); 0 runs none but still composes",
      [](Settings& s, const std::string& text) { s.slots = wire::parse_integer(text, 0, 4096); }},
-    {"roles", "LIST", "Pin the roles: any of executer, composer, space and client, with commas",
+    {"roles", "LIST",
+     "Pin the roles: any of executer, composer, space, coordinator and client, with commas",
      [](Settings& s, const std::string& text) { s.roles = parse_roles(text); }},
     {"allow-commands", "", "Run the commands that paired devices post with `skep run`",
      [](Settings& s, const std::string& text) { s.allow_commands = parse_switch(text); }},
@@ -102,6 +117,12 @@ constexpr auto kSettings = std::to_array<Setting>({
        if (text != "work" && text != "results") throw wire::BadInput("it is work or results");
        s.hosts = text;
      }},
+    {"location", "LAT,LON", "Where it is, in degrees; a hint until its links are measured",
+     [](Settings& s, const std::string& text) { s.location = parse_location(text); }},
+    {"geoip", "FILE", "On the root: a MaxMind database, for the locations that devices do not give",
+     [](Settings& s, const std::string& text) { s.geoip = text; }},
+    {"no-coordinators", "", "On the root: appoint none. On another server: never be one",
+     [](Settings& s, const std::string& text) { s.no_coordinators = parse_switch(text); }},
     {"lease", "DURATION", "How soon others take over its work if it vanishes (default: 10s)",
      [](Settings& s, const std::string& text) {
        s.lease = wire::parse_duration(text);
@@ -142,6 +163,13 @@ Device::Profile profile_of(const Settings& settings, Standing standing,
   rules.pinned = pinned_roles(settings, standing);
   profile.hosts_results = settings.hosts == "results";
   profile.hosts_work = standing != Standing::worker && !profile.hosts_results;
+  profile.place = {
+      .location = settings.location,
+      .may_coordinate =
+          standing == Standing::further_server && !settings.no_coordinators &&
+          (!settings.roles || std::ranges::count(*settings.roles, Role::coordinator) > 0),
+      .surveying = {!settings.no_coordinators,
+                    settings.geoip.empty() ? nullptr : coordinator::open_atlas(settings.geoip)}};
   return profile;
 }
 

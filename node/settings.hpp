@@ -21,6 +21,9 @@ struct Settings {
   std::string hosts;
   /// Of these, only the weights and the limits on battery, heat and hours are set here.
   roles::Rules rules;
+  std::optional<client::Location> location;
+  std::string geoip;
+  bool no_coordinators = false;
 };
 
 /// One setting, as both the flag `--NAME` and the key `NAME` in config.toml.

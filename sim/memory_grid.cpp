@@ -29,7 +29,8 @@ struct MemoryGrid::Poster {
 MemoryGrid::MemoryGrid(jobs::Kinds kinds, std::uint64_t seed)
     : kinds_(std::move(kinds)), loop_(seed) {
   network_.set_weather([this](const wire::MemoryNetwork::Passage& passage) {
-    if (cut_off_.contains(passage.device)) return std::vector<wire::Duration>();
+    if (cut_off_.contains(passage.device) || cut_off_.contains(passage.server))
+      return std::vector<wire::Duration>();
     return weather_ ? weather_(passage) : std::vector{wire::Duration::zero()};
   });
   start_server();
@@ -49,7 +50,7 @@ void MemoryGrid::start_server() {
   root_ = std::make_unique<node::Root>(loop_,
                                        node::Root::Parts{key_of(kRootName), &store_, blobs_.get()});
   root_->open(kRootName, kRootName, {kRootName});
-  root_->server().listen(network_.listen(kRootName));
+  root_->server().listen(network_.listen(kRootName, key_of(kRootName)));
 }
 
 node::Device::Profile MemoryGrid::profile(std::vector<client::Role> roles,
@@ -80,16 +81,32 @@ void MemoryGrid::start_device(const std::string& name, node::Device::Profile pro
                               jobs::CallTime time, roles::Probe* probe) {
   Machine& machine = machines_[name];
   machine.runner = jobs::make_inline_runner(loop_, kinds_, std::move(time));
-  machine.device = std::make_unique<node::Device>(
-      loop_,
-      node::Device::Parts{
-          links_for(name), *machine.cache, {}, *machine.runner, machine.logbook, probe},
-      std::move(profile));
+  const client::Blobs::Local local{key_of(name).server_id(),
+                                   name == kRootName ? blobs_ : machine.blobs};
+  machine.device =
+      std::make_unique<node::Device>(loop_,
+                                     node::Device::Parts{links_for(name), *machine.cache, local,
+                                                         *machine.runner, machine.logbook, probe},
+                                     std::move(profile));
+}
+
+void MemoryGrid::start_branch(const std::string& name, node::Device::Profile profile) {
+  Machine& machine = machines_[name];
+  machine.blobs = space::make_blob_table();
+  machine.branch =
+      std::make_unique<node::Branch>(loop_, key_of(name), nullptr, machine.blobs.get());
+  machine.branch->server().listen(network_.listen(name, key_of(name)));
+  start_device(name, std::move(profile));
+  loop_.run_until([&] { return !machine.device->grid().name().empty(); }, kPatience);
+  machine.branch->enrol(machine.device->grid(), {name}, [] {});
 }
 
 void MemoryGrid::crash_device(const std::string& name) {
   const bool newly_cut = cut_off_.insert(key_of(name)).second;
-  machines_.at(name).device.reset();
+  Machine& machine = machines_.at(name);
+  if (machine.branch) machine.branch->leave();
+  machine.device.reset();
+  machine.branch.reset();
   if (newly_cut) cut(name, false);
 }
 

@@ -2,6 +2,7 @@
 
 #include "client/client.hpp"
 #include "client/drivers.hpp"
+#include "node/branch.hpp"
 #include "node/device.hpp"
 #include "node/root.hpp"
 #include "wire/memory_link.hpp"
@@ -13,7 +14,7 @@ namespace skep::sim {
 /// calls replay the same run.
 class MemoryGrid {
  public:
-  /// Starts the root, which has no roles of its own here.
+  /// Starts the root, named "root". It has no roles unless `start_device` is given that name.
   explicit MemoryGrid(jobs::Kinds kinds, std::uint64_t seed = 1);
   ~MemoryGrid();
 
@@ -33,6 +34,8 @@ class MemoryGrid {
   /// Pairs the device if it is new. Its cache and logbook outlive it.
   void start_device(const std::string& name, node::Device::Profile profile,
                     jobs::CallTime time = {}, roles::Probe* probe = nullptr);
+  /// A further server, with the roles in its profile. Its store is lost with it.
+  void start_branch(const std::string& name, node::Device::Profile profile);
   /// Makes a device a member before it starts, on other terms than the usual.
   void pair(const client::Member& member);
   /// Pairs the device if it is new, and gives it a way to the root.
@@ -55,7 +58,13 @@ class MemoryGrid {
     std::unique_ptr<space::BlobStore> cache = space::make_blob_table();
     worker::MemoryLogbook logbook;
     std::unique_ptr<jobs::Runner> runner;
+    std::shared_ptr<space::BlobStore> blobs;
+    std::unique_ptr<node::Branch> branch;
     std::unique_ptr<node::Device> device;
+
+    ~Machine() {
+      if (branch) branch->leave();
+    }
   };
   struct Poster;
 
@@ -66,7 +75,7 @@ class MemoryGrid {
   std::set<wire::PublicKey> cut_off_;
   std::set<std::string> paired_;
   space::MemoryStore store_;
-  std::unique_ptr<space::BlobStore> blobs_ = space::make_blob_table();
+  std::shared_ptr<space::BlobStore> blobs_ = space::make_blob_table();
   std::unique_ptr<node::Root> root_;
   std::map<std::string, Machine> machines_;
 };

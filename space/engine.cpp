@@ -211,16 +211,22 @@ bool Engine::serve(const Waiter& waiter, const wire::Claim& request, bool due) {
     Space* space = table_.find_space(name);
     if (space == nullptr || room.full()) continue;
     any_space = true;
-    Table::scan(*space, request.match, {}, false, [&](Stored& tuple) {
+    const auto take = [&](Stored& tuple) {
       if (!shuns(tuple, waiter.device) && lease.tuples.insert(tuple.id).second) {
+        if (tuple.claim != wire::ClaimId::none) claims_.release(tuple.claim, {&tuple});
         room.add(tuple);
         answer.entries.push_back(entry_of(tuple));
       }
       return !room.full();
-    });
+    };
+    if (request.seize.empty()) {
+      Table::scan(*space, request.match, {}, false, take);
+    } else if (Stored* tuple = Table::find(*space, request.seize)) {
+      take(*tuple);
+    }
   }
   if (!any_space) require_space(request.spaces.empty() ? "" : request.spaces.front());
-  if (answer.entries.empty() && !due) return false;
+  if (answer.entries.empty() && !due && request.seize.empty()) return false;
   if (!answer.entries.empty()) answer.claim = claims_.grant(std::move(lease), now_);
   answers_.push_back({waiter.ticket, std::move(answer)});
   return true;

@@ -18,6 +18,12 @@ bool may_be_mended(wire::Code code) {
   return code == wire::Code::full || code == wire::Code::lapsed || code == wire::Code::missing_blob;
 }
 
+wire::BlobData filler(const wire::Echo& echo) {
+  if (echo.size < 0 || echo.size > wire::limits::kChunkBytes)
+    throw wire::BadInput("an echo is at most a chunk");
+  return {{std::string(static_cast<std::size_t>(echo.size), '\0')}};
+}
+
 bool stores_tuples(const wire::Batch& batch) {
   return std::ranges::any_of(batch.changes, [](const wire::Change& change) {
     const auto* put = std::get_if<wire::Put>(&change);
@@ -69,7 +75,8 @@ void Server::greet(Connection connection, const wire::Hello& hello) {
                               .session = session,
                               .server = parts_.id,
                               .device = connection.pass.text,
-                              .guest = connection.pass.guest};
+                              .guest = connection.pass.guest,
+                              .address = connection.listener->sender_address()};
   detach(session);
   connection.session = session;
   connection.heard = now_;
@@ -115,6 +122,7 @@ void Server::dispatch(Connection& from, wire::Request request) {
           [&](wire::BlobWrite& chunk) { reply(ticket, blobs_.write(sender, chunk, now_)); },
           [&](wire::BlobSeal& whole) { seal(from, ticket, whole); },
           [&](wire::BlobRead& read) { reply(ticket, blobs_.read(read)); },
+          [&](wire::Echo& echo) { reply(ticket, filler(echo)); },
           [](auto& /*handled above*/) {},
       },
       request.body);

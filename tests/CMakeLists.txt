@@ -1,4 +1,5 @@
 find_package(doctest REQUIRED)
+set(SKEP_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has NumPy, SciPy and soundfile")
 
 add_subdirectory(support)
 
@@ -18,6 +19,6 @@ include(\"${PROJECT_SOURCE_DIR}/cmake/list_cases.cmake\")\n")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
 endfunction()
 
-foreach(suite wire formats roles space client factor arrays composer worker sim system samples)
+foreach(suite wire formats roles space client factor arrays composer worker coordinator sim system network samples)
   add_subdirectory(${suite})
 endforeach()

@@ -50,6 +50,8 @@ class Listener {
   virtual void start(Events events) = 0;
   /// False if the peer is gone, or is so far behind that it should be treated as gone.
   virtual bool send(const Peer& peer, std::string frame) = 0;
+  /// During `message`: the IP address that it came from, if it has one.
+  [[nodiscard]] virtual std::string sender_address() const { return {}; }
 };
 
 }  // namespace skep::wire

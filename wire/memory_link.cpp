@@ -4,8 +4,8 @@ namespace skep::wire {
 
 class MemoryNetwork::Port final : public Listener {
  public:
-  Port(MemoryNetwork& network, std::string address)
-      : network_(network), address_(std::move(address)) {}
+  Port(MemoryNetwork& network, std::string address, const PublicKey& server)
+      : key(server), network_(network), address_(std::move(address)) {}
   ~Port() override;
 
   void start(Events given) override {
@@ -14,6 +14,7 @@ class MemoryNetwork::Port final : public Listener {
   }
   bool send(const Peer& peer, std::string frame) override;
 
+  PublicKey key;
   Events events;
   std::map<Peer, End*> ends;
   Lifetime lifetime;
@@ -49,14 +50,14 @@ class MemoryNetwork::End final : public Link {
   void send(std::string frame) override {
     if (port_ == nullptr) return;
     network_.carry(
-        device_, true, std::move(frame),
+        device_, port_->key, true, std::move(frame),
         port_->lifetime.bind([port = port_, peer = peer_, device = device_](std::string_view data) {
           port->events.message(peer, device, data);
         }));
   }
 
   void receive(std::string frame) {
-    network_.carry(device_, false, std::move(frame), lifetime_.bind(events_.message));
+    network_.carry(device_, port_->key, false, std::move(frame), lifetime_.bind(events_.message));
   }
 
   void hang_up(std::string_view why) {
@@ -84,8 +85,9 @@ bool MemoryNetwork::Port::send(const Peer& peer, std::string frame) {
   return found != ends.end();
 }
 
-std::unique_ptr<Listener> MemoryNetwork::listen(const std::string& address) {
-  return std::make_unique<Port>(*this, address);
+std::unique_ptr<Listener> MemoryNetwork::listen(const std::string& address,
+                                                const PublicKey& server) {
+  return std::make_unique<Port>(*this, address, server);
 }
 
 Dialer MemoryNetwork::dialer(const PublicKey& device) {
@@ -94,13 +96,13 @@ Dialer MemoryNetwork::dialer(const PublicKey& device) {
   };
 }
 
-void MemoryNetwork::carry(const PublicKey& device, bool to_server, std::string frame,
-                          std::function<void(std::string_view)> deliver) {
+void MemoryNetwork::carry(const PublicKey& device, const PublicKey& server, bool to_server,
+                          std::string frame, std::function<void(std::string_view)> deliver) {
   if (!weather_) {
     loop_.post([frame = std::move(frame), deliver = std::move(deliver)] { deliver(frame); });
     return;
   }
-  for (const Duration delay : weather_({device, to_server, frame})) {
+  for (const Duration delay : weather_({device, to_server, frame, server})) {
     const std::int64_t id = ++serial_;
     in_flight_.try_emplace(id, loop_).first->second.start(delay, [this, id, frame, deliver] {
       in_flight_.erase(id);

@@ -16,13 +16,15 @@ class MemoryNetwork {
     PublicKey device;  ///< Whoever dialled.
     bool to_server = false;
     std::string_view frame;
+    /// As its listener gave it.
+    PublicKey server;
   };
   /// The delay of each copy that arrives: none loses the message, and two repeat it.
   using Weather = std::function<std::vector<Duration>(const Passage&)>;
 
   explicit MemoryNetwork(Loop& loop) : loop_(loop) {}
 
-  std::unique_ptr<Listener> listen(const std::string& address);
+  std::unique_ptr<Listener> listen(const std::string& address, const PublicKey& server = {});
   Dialer dialer(const PublicKey& device);
 
   /// Without weather, every message arrives once, at once, and in order.
@@ -32,7 +34,7 @@ class MemoryNetwork {
   class End;
   class Port;
 
-  void carry(const PublicKey& device, bool to_server, std::string frame,
+  void carry(const PublicKey& device, const PublicKey& server, bool to_server, std::string frame,
              std::function<void(std::string_view)> deliver);
 
   Loop& loop_;

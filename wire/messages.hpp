@@ -64,7 +64,9 @@ struct Welcome {
   std::string device;
   /// The caller may only lend its processor.
   bool guest = false;
-  SKEP_FIELDS(protocol, release, session, server, device, guest)
+  /// The caller's IP address, as the server sees it.
+  std::string address;
+  SKEP_FIELDS(protocol, release, session, server, device, guest, address)
 };
 
 struct Pong {
@@ -334,7 +336,9 @@ struct Claim {
   bool fleeting = false;
   /// For whoever reads the claimed tuples. A restart forgets it.
   std::optional<double> note;
-  SKEP_FIELDS(spaces, match, limit, lease, timeout, fleeting, note)
+  /// Instead of a match: the tuple under this key, taken from whoever holds it. It does not wait.
+  std::string seize;
+  SKEP_FIELDS(spaces, match, limit, lease, timeout, fleeting, note, seize)
 };
 
 struct Renew {
@@ -386,8 +390,16 @@ struct BlobRead {
   SKEP_FIELDS(blob, offset, size)
 };
 
+/// Asks for this many bytes of nothing, to time the link.
+struct Echo {
+  SKEP_TYPE(echo)
+  using Reply = BlobData;
+  std::int64_t size = 0;
+  SKEP_FIELDS(size)
+};
+
 using RequestBody = std::variant<Hello, Ping, Bye, Pair, Batch, Read, Count, Await, Claim, Renew,
-                                 BlobOffer, BlobWrite, BlobSeal, BlobRead>;
+                                 BlobOffer, BlobWrite, BlobSeal, BlobRead, Echo>;
 
 struct Request {
   RequestId id{};

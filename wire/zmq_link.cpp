@@ -14,7 +14,7 @@ namespace {
 class ZmqLink final : public Link {
  public:
   ZmqLink(AsioLoop& loop, std::shared_ptr<zmq::context_t> context, const KeyPair& device,
-          const PublicKey& server, const Address& address, Events events)
+          const PublicKey& server, const std::string& address, Events events)
       : context_(std::move(context)),
         events_(std::move(events)),
         monitor_(loop, *context_, zmq::socket_type::pair),
@@ -23,7 +23,8 @@ class ZmqLink final : public Link {
     socket_.set_key(ZMQ_CURVE_SERVERKEY, server.bytes);
     socket_.set_key(ZMQ_CURVE_PUBLICKEY, device.key.bytes);
     socket_.set_key(ZMQ_CURVE_SECRETKEY, device.secret);
-    socket_->set(zmq::sockopt::ipv6, address.is_ipv6());
+    const bool local = address.starts_with(kLocalSocket);
+    socket_->set(zmq::sockopt::ipv6, !local && Address::parse(address).is_ipv6());
     socket_->set(zmq::sockopt::sndhwm, 0);  // The session bounds what is in flight.
     socket_->set(zmq::sockopt::linger, kFarewellMillis);
 
@@ -34,7 +35,7 @@ class ZmqLink final : public Link {
                            ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
     monitor_->connect(endpoint);
     monitor_.receive([this](ZmqSocket::Frames& frames) { on_monitor(frames.front()); });
-    socket_->connect("tcp://" + address.text());
+    socket_->connect(local ? address : "tcp://" + Address::parse(address).text());
     socket_.receive([deliver = events_.message](ZmqSocket::Frames& frames) {
       deliver(frames.back().to_string_view());
     });
@@ -124,6 +125,7 @@ class ZmqListener final : public Listener {
       // The key is on the payload frame only. A client may choose its own routing id, so the key
       // is part of the peer's name: nobody can speak into another device's session.
       const auto key = PublicKey::from_hex(frames[1].gets("User-Id"));
+      current_ = &frames[1];
       events_.message(std::string(bytes_of(std::span(key.bytes))) + frames[0].to_string(), key,
                       frames[1].to_string_view());
     });
@@ -132,6 +134,11 @@ class ZmqListener final : public Listener {
   bool send(const Peer& peer, std::string frame) override {
     const std::string_view routing_id = std::string_view(peer).substr(sizeof(PublicKey));
     return router_.send(std::array{routing_id}, std::move(frame));
+  }
+
+  [[nodiscard]] std::string sender_address() const override {
+    const char* address = zmq_msg_gets(current_->handle(), "Peer-Address");
+    return address != nullptr ? address : "";
   }
 
  private:
@@ -150,6 +157,7 @@ class ZmqListener final : public Listener {
   zmq::context_t context_;
   ZmqSocket zap_;
   ZmqSocket router_;
+  const zmq::message_t* current_ = nullptr;
   Events events_;
 };
 
@@ -158,8 +166,7 @@ class ZmqListener final : public Listener {
 Dialer zmq_dialer(AsioLoop& loop, const KeyPair& device, const PublicKey& server) {
   return [&loop, device, server, context = std::make_shared<zmq::context_t>()](
              const std::string& address, Link::Events events) {
-    return std::make_unique<ZmqLink>(loop, context, device, server, Address::parse(address),
-                                     std::move(events));
+    return std::make_unique<ZmqLink>(loop, context, device, server, address, std::move(events));
   };
 }
 

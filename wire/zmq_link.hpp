@@ -6,6 +6,9 @@
 
 namespace skep::wire {
 
+/// A dialer also takes this, followed by the name of an abstract socket on this machine.
+inline constexpr std::string_view kLocalSocket = "ipc://@";
+
 /// Links over TCP, by ZeroMQ with CURVE. There is no plaintext form. `loop` must outlive them.
 Dialer zmq_dialer(AsioLoop& loop, const KeyPair& device, const PublicKey& server);
 

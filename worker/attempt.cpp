@@ -31,7 +31,7 @@ client::Handle fetch_inputs(const Attempt::Services& services, std::vector<wire:
 Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> patch,
                  client::Offer offer, const Conditions& conditions, Events events)
     : services_(services),
-      shared_patch_(std::move(patch)),
+      patch_(std::move(patch)),
       offer_(std::move(offer)),
       conditions_(conditions),
       events_(std::move(events)),
@@ -42,7 +42,7 @@ Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> 
   }
   if (!services_.grid.root().welcome().guest && conditions_.claim != wire::ClaimId::none) {
     checkpoints_ = std::make_unique<Checkpoints>(
-        services_.grid, services_.blobs, patch_.run,
+        services_.grid, services_.blobs, patch_->run,
         client::Checkpoint{offer_.stage, offer_.index, conditions_.claim});
   }
   if (checkpoints_ && conditions_.resumable) {
@@ -55,8 +55,8 @@ Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> 
 Attempt::~Attempt() {
   wire::Batch tidy;
   if (pin_) tidy.unpin.push_back(*pin_);
-  if (news_) tidy.changes.emplace_back(wire::Remove{patch_.run.job_space(), news_key()});
-  if (pin_ || news_) services_.grid.at(patch_.run.results).commit(std::move(tidy));
+  if (news_) tidy.changes.emplace_back(wire::Remove{patch_->run.job_space(), news_key()});
+  if (pin_ || news_) services_.grid.at(patch_->run.results).commit(std::move(tidy));
 }
 
 void Attempt::split() {
@@ -64,20 +64,20 @@ void Attempt::split() {
   if (auto given =
           wire::attempt([&] { return wire::from_value<jobs::SplitCall>(offer_.task.args); });
       given && !given->capacity.crew.empty()) {
-    return run({patch_.kind, std::move(*given)});
+    return run({patch_->kind, std::move(*given)});
   }
   const auto with_order = [this](const client::Order& order) {
     step_ = client::list_all(services_.grid.root(), client::read_now(client::kPresenceSpace),
                              [this, order](wire::Expected<client::Entries> online) {
                                if (!online) return finish(jobs::outcome_of(online.error()));
                                const client::Capacity capacity = client::capacity_for(
-                                   patch_, client::bodies_of<client::Presence>(*online));
-                               run({patch_.kind, jobs::SplitCall{order, capacity}});
+                                   *patch_, client::bodies_of<client::Presence>(*online));
+                               run({patch_->kind, jobs::SplitCall{order, capacity}});
                              });
   };
-  const wire::Read read = client::read_key(patch_.run.job_space(), client::kOrderKey);
+  const wire::Read read = client::read_key(patch_->run.job_space(), client::kOrderKey);
   step_ =
-      services_.grid.at(patch_.run.results).ask(read, [=, this](wire::Expected<wire::Page> page) {
+      services_.grid.at(patch_->run.results).ask(read, [=, this](wire::Expected<wire::Page> page) {
         if (!page) return finish(jobs::outcome_of(page.error()));
         const auto posted = client::bodies_of<client::Posted>(page->entries);
         if (posted.empty()) return finish({client::Verdict::crashed, "the job has no order"});
@@ -90,7 +90,7 @@ void Attempt::fetch(std::optional<wire::Content> checkpoint) {
   inputs_ = fetch_inputs(services_, std::move(offer_.task.inputs),
                          [this, checkpoint](wire::Expected<std::vector<wire::Content>> inputs) {
                            if (!inputs) return finish(jobs::outcome_of(inputs.error()));
-                           run({.kind = patch_.kind,
+                           run({.kind = patch_->kind,
                                 .call = jobs::ExecuteCall{std::move(offer_.task.args)},
                                 .inputs = std::move(*inputs),
                                 .checkpoint = checkpoint});
@@ -121,6 +121,23 @@ void Attempt::suspend() {
                   [this] { stop_and_save(); });
 }
 
+bool Attempt::redirect(std::shared_ptr<const client::Patch> patch) {
+  if (!call_ || computed_) return false;
+  patch_ = std::move(patch);
+  // Until it has a claim there, its checkpoints cannot be put in order with another attempt's.
+  checkpoints_ = nullptr;
+  news_ = nullptr;
+  return true;
+}
+
+void Attempt::go_on_under(wire::ClaimId claim) {
+  if (!call_ || computed_ || services_.grid.root().welcome().guest) return;
+  if (checkpoints_) return checkpoints_->go_on_under(claim);
+  checkpoints_ =
+      std::make_unique<Checkpoints>(services_.grid, services_.blobs, patch_->run,
+                                    client::Checkpoint{offer_.stage, offer_.index, claim});
+}
+
 void Attempt::stop_and_save() {
   computed_ = true;
   if (!call_) checkpoints_ = nullptr;  // It may still be loading.
@@ -137,11 +154,11 @@ std::string Attempt::news_key() const {
 void Attempt::pass_on(const wire::Value& news) {
   if (services_.grid.root().welcome().guest) return;
   wire::Put put =
-      client::put_keyed(patch_.run.job_space(), news_key(),
+      client::put_keyed(patch_->run.job_space(), news_key(),
                         client::News{offer_.stage, offer_.index, services_.grid.name(), news});
   put.fleeting = true;
   put.ttl = kNewsLifetime;
-  news_ = services_.grid.at(patch_.run.results)
+  news_ = services_.grid.at(patch_->run.results)
               .ask(wire::Batch{.changes = {std::move(put)}}, [](const auto& /*it may be lost*/) {});
 }
 
@@ -149,8 +166,8 @@ void Attempt::upload(jobs::Outcome outcome) {
   if (outcome.verdict == client::Verdict::done && offer_.stage != client::kSplitStage) {
     const wire::Instant now = services_.grid.loop().now();
     const double seconds = wire::to_seconds(now - running_since_);
-    work_ = seconds * services_.history.known().speed_at(patch_.kind);
-    services_.history.computed(patch_.kind, resumed_ ? 0 : offer_.work, seconds, now);
+    work_ = seconds * services_.history.known().speed_at(patch_->kind);
+    services_.history.computed(patch_->kind, resumed_ ? 0 : offer_.work, seconds, now);
   }
   computed_ = true;
   patience_.stop();
@@ -162,7 +179,7 @@ void Attempt::upload(jobs::Outcome outcome) {
     pin_ = wire::PinId{services_.grid.loop().random()};
   }
   step_ =
-      services_.blobs.store(patch_.run.results, std::move(outputs), pin_.value_or(wire::PinId()),
+      services_.blobs.store(patch_->run.results, std::move(outputs), pin_.value_or(wire::PinId()),
                             [this, outcome = std::move(outcome)](
                                 wire::Expected<std::vector<wire::Piece>> pieces) mutable {
                               pieces ? finish(std::move(outcome), std::move(*pieces))
@@ -182,7 +199,7 @@ void Attempt::finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs) {
                                    .failure = std::move(outcome.failure)}};
   report.guest = services_.grid.root().welcome().guest;
   report.work = work_;
-  report.speed = services_.history.known().speed_at(patch_.kind);
+  report.speed = services_.history.known().speed_at(patch_->kind);
   computed_ = true;
   patience_.stop();
   const bool succeeded = report.verdict == client::Verdict::done && report.result.failure.empty();

@@ -46,6 +46,10 @@ class Attempt {
   /// Has the task save its state, stops it, and calls `suspended` once that is safe. If the task
   /// ends first, `done` comes instead.
   void suspend();
+  /// Makes it an attempt at the same task of another run. False unless the kind's code is running.
+  bool redirect(std::shared_ptr<const client::Patch> patch);
+  /// It has a claim again, which is later than that of any other attempt.
+  void go_on_under(wire::ClaimId claim);
 
  private:
   void split();
@@ -59,8 +63,7 @@ class Attempt {
   [[nodiscard]] std::string news_key() const;
 
   Services services_;
-  std::shared_ptr<const client::Patch> shared_patch_;
-  const client::Patch& patch_ = *shared_patch_;
+  std::shared_ptr<const client::Patch> patch_;
   client::Offer offer_;
   Conditions conditions_;
   Events events_;

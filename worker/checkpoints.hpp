@@ -17,11 +17,15 @@ class Checkpoints {
 
   /// Gives the saved state, unless there is none or it is damaged. It stays valid while this lasts.
   void load(std::function<void(std::optional<wire::Content>)> done);
-  /// Takes over a disposable file. A state that is still waiting its turn is superseded.
+  /// A disposable file is taken over. A state that is still waiting its turn is superseded.
   void save(wire::Content state);
   /// Calls `done` once nothing is left to save, which may be at once.
   void when_saved(std::function<void()> done);
 
+  void go_on_under(wire::ClaimId claim) {
+    mine_.attempt = claim;
+    overtaken_ = false;
+  }
   /// Removes the tuple, if this attempt knows of one.
   [[nodiscard]] std::optional<wire::Change> removal() const;
 

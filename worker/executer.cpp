@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/placement.hpp"
 #include "client/reputation.hpp"
 #include "worker/spares.hpp"
 
@@ -15,6 +16,8 @@ constexpr wire::Duration kFreshCapacity = std::chrono::seconds(1);
 bool has_ended(const client::Patch& patch, std::int64_t stage) {
   return stage < patch.next_stage && std::ranges::count(patch.stages, stage) == 0;
 }
+
+bool is_relayed(const Sighting& sighting) { return sighting.patch->origin.has_value(); }
 
 const client::Patch* find_patch(const std::vector<Sighting>& patches, const client::Run& run) {
   const auto found =
@@ -31,6 +34,7 @@ Executer::Executer(const Attempt::Services& services, Logbook& logbook, const Se
       forager_(grid_.name(), history_, services.blobs.local_server(),
                static_cast<std::uint64_t>(grid_.loop().random()),
                {.adverts = !guest(), .spares = !guest()}),
+      furthest_(grid_.root_id()),
       next_plan_(grid_.loop()),
       slots_(services, settings.abilities, settings.memory_cap, logbook, forager_,
              {.changed = [this] { plan_soon(); },
@@ -73,15 +77,87 @@ void Executer::stop(std::function<void()> done) {
   plan();
 }
 
-void Executer::see_patches(wire::ServerId server, const client::Entries& entries) {
-  std::vector<Sighting>& patches = spaces_[server].patches;
-  const std::vector<Sighting> before = std::exchange(patches, {});
+std::vector<Sighting> Executer::sightings_in(const client::Entries& entries) const {
+  std::vector<Sighting> patches;
   for (const wire::Entry& entry : entries) {
     auto patch = client::body_of<client::Patch>(entry.tuple);
     if (patch)
       patches.push_back(
           {std::make_shared<client::Patch>(std::move(*patch)), grid_.loop().now() - entry.age});
   }
+  return patches;
+}
+
+void Executer::see_patches(wire::ServerId server, const client::Entries& entries) {
+  std::vector<Sighting>& patches = spaces_[server].patches;
+  const std::vector<Sighting> before = std::exchange(patches, sightings_in(entries));
+  std::ranges::copy_if(before, std::back_inserter(patches), is_relayed);
+  if (before.empty() && !patches.empty()) settings_.job_started();
+  tidy(server, before);
+}
+
+void Executer::set_locality(const Locality& locality) {
+  const bool linked = locality.coordinator && grid_.at(*locality.coordinator).connected();
+  if (locality == locality_ && linked == (relay_mirror_ != nullptr)) return;
+  if (!linked || locality.coordinator != locality_.coordinator ||
+      locality.appointment != locality_.appointment) {
+    relay_mirror_ = nullptr;
+    leave_relay();
+  }
+  locality_ = locality;
+  forager_.set_cluster(locality.cluster);
+  if (linked && !relay_mirror_) {
+    relay_mirror_ = client::mirror(grid_.at(*locality.coordinator), client::kRelayedSpace,
+                                   [this](const client::Entries& all) { see_relayed(all); });
+  }
+  look_again();
+}
+
+void Executer::see_relayed(const client::Entries& entries) {
+  const auto relaying = client::bodies_of<client::Relaying>(entries);
+  if (relaying.empty() || relaying.front().appointment != locality_.appointment)
+    return leave_relay();
+  relay_open_ = true;
+  std::vector<Sighting>& patches = spaces_[*locality_.coordinator].patches;
+  const std::vector<Sighting> before = patches;
+  std::erase_if(patches, is_relayed);
+  for (Sighting& copy : sightings_in(entries)) {
+    if (!is_relayed(copy)) continue;
+    // The job's age and due time count from its own patch.
+    for (const Sighting& original : spaces_[copy.patch->origin->work].patches) {
+      if (original.patch->run.is(*copy.patch->origin)) copy.opened = original.opened;
+    }
+    patches.push_back(std::move(copy));
+  }
+  tidy(*locality_.coordinator, before);
+}
+
+void Executer::leave_relay() {
+  if (!std::exchange(relay_open_, false)) return;
+  std::vector<Sighting>& patches = spaces_[*locality_.coordinator].patches;
+  const std::vector<Sighting> before = patches;
+  std::erase_if(patches, is_relayed);
+  for (const Sighting& copy : before) {
+    if (!is_relayed(copy)) continue;
+    const client::Run& origin = *copy.patch->origin;
+    // The coordinator's claim would lapse, and another device would start the task anew.
+    for (std::string& key :
+         slots_.bypass(copy.patch->run, open_patch(origin.work, origin.task_space()))) {
+      const wire::Claim request{.spaces = {origin.task_space()},
+                                .lease = settings_.lease,
+                                .note = history_.known().speed_at(copy.patch->kind),
+                                .seize = std::move(key)};
+      grid_.at(origin.work)
+          .call(request, lifetime_.bind([this, origin](wire::Expected<wire::Granted> granted) {
+            if (granted && !granted->entries.empty()) regain(origin, *granted);
+          }));
+    }
+  }
+  tidy(*locality_.coordinator, before);
+}
+
+void Executer::tidy(wire::ServerId server, const std::vector<Sighting>& before) {
+  const std::vector<Sighting>& patches = spaces_[server].patches;
   slots_.drop([&](const client::Run& run, std::int64_t stage, bool /*started*/) {
     const client::Patch* patch = find_patch(patches, run);
     return run.work == server && (patch == nullptr || has_ended(*patch, stage));
@@ -89,11 +165,21 @@ void Executer::see_patches(wire::ServerId server, const client::Entries& entries
   for (const Sighting& old : before) {
     if (find_patch(patches, old.patch->run) == nullptr) left_out_.erase(old.patch->run.key());
   }
+  std::multimap<wire::Instant, const client::Patch*> by_age;
+  for (const auto& [other, space] : spaces_) {
+    for (const Sighting& one : space.patches) {
+      if (!is_relayed(one)) by_age.emplace(one.opened, one.patch.get());
+    }
+  }
+  unready_ = client::runs_waiting_for_memory(by_age);
   look_again();
 }
 
 bool Executer::can_work_on(const client::Patch& patch) const {
   const std::string& name = grid_.name();
+  // A job is split directly, which is one small task.
+  if (relay_open_ && !locality_.near.contains(patch.run.work) && patch.next_stage > 1) return false;
+  if (unready_.contains(patch.run.key())) return false;
   return !stopping_ && allowed_ > 0 && (!patch.ending || trust_ >= client::kReliableTrust) &&
          !left_out_.contains(patch.run.key()) && std::ranges::count(patch.excluded, name) == 0 &&
          client::misfit(name, guest(), settings_.abilities, patch.kind, patch.terms.needs).empty();
@@ -101,6 +187,7 @@ bool Executer::can_work_on(const client::Patch& patch) const {
 
 std::shared_ptr<const client::Patch> Executer::open_patch(wire::ServerId server,
                                                           const std::string& task_space) const {
+  if (!spaces_.contains(server)) return nullptr;
   for (const Sighting& one : spaces_.at(server).patches) {
     if (one.patch->run.task_space() == task_space && can_work_on(*one.patch)) return one.patch;
   }
@@ -108,11 +195,16 @@ std::shared_ptr<const client::Patch> Executer::open_patch(wire::ServerId server,
 }
 
 void Executer::look_again() {
+  std::optional<wire::ServerId> furthest;
   for (const auto& [server, space] : spaces_) {
     std::vector<Sighting> open = space.patches;
     std::erase_if(open, [this](const Sighting& one) { return !can_work_on(*one.patch); });
     forager_.see(server, open);
+    if (!open.empty() &&
+        (!furthest || grid_.at(server).round_trip() > grid_.at(*furthest).round_trip()))
+      furthest = server;
   }
+  furthest_ = furthest.value_or(grid_.root_id());
   plan();
 }
 
@@ -126,7 +218,7 @@ void Executer::plan_soon() {
 
 void Executer::plan() {
   const wire::Instant now = grid_.loop().now();
-  history_.set_round_trip(wire::to_seconds(grid_.round_trip()));
+  history_.set_round_trip(wire::to_seconds(grid_.at(furthest_).round_trip()));
   const Forager::Moves moves = forager_.plan(slots_.hands(), now);
   for (const Forager::Claim& one : moves.claims) claim(one);
   slots_.give_back(moves.give_back);
@@ -159,10 +251,21 @@ void Executer::claim(const Forager::Claim& claim) {
       });
 }
 
+client::Handle Executer::keep(wire::ServerId server, wire::ClaimId claim) {
+  return grid_.leases(server).keep(claim, settings_.lease,
+                                   [this, server, claim] { slots_.claim_lost(server, claim); });
+}
+
+void Executer::regain(const client::Run& run, const wire::Granted& granted) {
+  const wire::Entry& entry = granted.entries.front();
+  const std::optional<client::Offer> offer = client::body_of<client::Offer>(entry.tuple);
+  if (offer && slots_.regain(run, *offer, {granted.claim, entry.id, keep(run.work, granted.claim)}))
+    return;
+  grid_.at(run.work).commit({.changes = {wire::Release{granted.claim}}});
+}
+
 void Executer::take(wire::ServerId server, const wire::Granted& granted) {
-  const client::Handle lease = grid_.leases(server).keep(
-      granted.claim, settings_.lease,
-      [this, server, claim = granted.claim] { slots_.claim_lost(server, claim); });
+  const client::Handle lease = keep(server, granted.claim);
   wire::Batch unwanted;
   for (const wire::Entry& entry : granted.entries) {
     const std::shared_ptr<const client::Patch> patch = open_patch(server, entry.space);

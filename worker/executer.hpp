@@ -16,6 +16,8 @@ class Executer {
     client::Abilities abilities;
     wire::Duration lease = std::chrono::seconds(10);
     std::optional<std::int64_t> memory_cap;
+    /// Told when a patch appears where there was none.
+    std::function<void()> job_started;
   };
 
   /// The root must have answered once, so that the device knows its name.
@@ -23,6 +25,18 @@ class Executer {
 
   /// Takes tasks from this server's work-space too.
   void serve(wire::ServerId server);
+  /// This device's place in the grid.
+  struct Locality {
+    std::string cluster;
+    /// The servers in its cluster, whose tasks it always takes directly.
+    std::set<wire::ServerId> near;
+    std::optional<wire::ServerId> coordinator;
+    std::int64_t appointment = 0;
+    bool operator==(const Locality&) const = default;
+  };
+  /// Distant servers' tasks come through the coordinator, for as long as it answers under that
+  /// appointment. Call it again whenever a link goes up or down.
+  void set_locality(const Locality& locality);
   /// It claims nothing until this is called. `trust`, from its reputation, scales the slots.
   void allow(std::int64_t slots, double trust);
   /// Gives back what is not finished, each task once it has saved its state.
@@ -38,11 +52,17 @@ class Executer {
   /// One server's work-space.
   struct WorkSpace {
     client::Handle mirror;
+    /// Its own, and then any that it relays for this device.
     std::vector<Sighting> patches;
     client::Handle claim;
   };
 
   void see_patches(wire::ServerId server, const client::Entries& entries);
+  void see_relayed(const client::Entries& entries);
+  void leave_relay();
+  /// Gives up what belongs to ended runs and stages, and looks again.
+  void tidy(wire::ServerId server, const std::vector<Sighting>& before);
+  [[nodiscard]] std::vector<Sighting> sightings_in(const client::Entries& entries) const;
   /// Null if it is not there, or this device cannot work on it.
   [[nodiscard]] std::shared_ptr<const client::Patch> open_patch(
       wire::ServerId server, const std::string& task_space) const;
@@ -52,6 +72,8 @@ class Executer {
   void plan_soon();
   void plan();
   void claim(const Forager::Claim& claim);
+  [[nodiscard]] client::Handle keep(wire::ServerId server, wire::ClaimId claim);
+  void regain(const client::Run& run, const wire::Granted& granted);
   void take(wire::ServerId server, const wire::Granted& granted);
   void inspect(const client::Patch& patch);
   void leave_out(const client::Run& run);
@@ -64,6 +86,13 @@ class Executer {
   std::map<wire::ServerId, WorkSpace> spaces_;
   /// Runs that this device will not touch again, while their patches last.
   std::set<std::string> left_out_;
+  /// Runs that wait in the ready queue.
+  std::set<std::string> unready_;
+  Locality locality_;
+  client::Handle relay_mirror_;
+  bool relay_open_ = false;
+  /// The server whose round trip matters now.
+  wire::ServerId furthest_;
   std::int64_t allowed_ = 0;
   double trust_ = 1;
   bool plan_posted_ = false;

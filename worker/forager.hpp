@@ -87,6 +87,7 @@ class Forager {
 
   /// All that this device can work on in one server's work-space.
   void see(wire::ServerId server, std::span<const Sighting> sightings);
+  void set_cluster(std::string name) { cluster_ = std::move(name); }
   void hear(std::vector<client::Advert> adverts) { adverts_ = std::move(adverts); }
 
   /// The claim on a server has been answered. Its tasks follow, through `wants` and `hold`.
@@ -170,6 +171,7 @@ class Forager {
   }
 
   std::string device_;
+  std::string cluster_;
   const History& history_;
   std::optional<wire::ServerId> own_server_;
   Habits habits_;

@@ -12,6 +12,9 @@ namespace {
 
 /// A patch's profit has doubled at this age in seconds, and grows with the square of it.
 constexpr double kAgeOfDoubling = 90;
+/// A job that is placed on this cluster, or this device, is this much more profitable.
+constexpr double kOwnCluster = 2;
+constexpr double kOwnDevice = 1.2;
 /// A job is scheduled as if it were due when this share of its remaining time has passed.
 constexpr double kDueMargin = 0.8;
 /// A forager follows an advert when its own best patch has less than this share of the colony's
@@ -41,7 +44,12 @@ double Forager::profit(const Field& field, wire::Instant now) const {
     left += jobs::reach_seconds(outlook.cost, pace_on(field)) - history_.known().round_trip;
   // A job that is not yet split may be tiny, and finding out costs next to nothing.
   if (field.patch().next_stage == 1) left = 0;
-  return (1 + (age / kAgeOfDoubling) * (age / kAgeOfDoubling)) / (left + 1e-3);
+  const client::Placement& placed = field.patch().placement;
+  // Within a cluster, spreading devices over jobs pays only if it saves fetching inputs.
+  const double preference =
+      (!cluster_.empty() && placed.cluster == cluster_ ? kOwnCluster : 1) *
+      (placed.device == device_ && outlook.cost.shared_bytes > 0 ? kOwnDevice : 1);
+  return preference * (1 + (age / kAgeOfDoubling) * (age / kAgeOfDoubling)) / (left + 1e-3);
 }
 
 bool Forager::apply_quotas(const Fields& fields, wire::Instant now) {

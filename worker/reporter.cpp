@@ -27,7 +27,8 @@ void turn_into_crash(client::Report& report, const wire::Error& error) {
 }  // namespace
 
 void Reporter::add(const client::Run& run, Item item) {
-  const auto [line, fresh] = lines_.try_emplace(run.key(), Line{run});
+  const auto [line, fresh] = lines_.try_emplace(run.key());
+  if (fresh) line->second.run = run;
   line->second.items.push_back(std::move(item));
   if (fresh) send(line->first);
 }
@@ -61,7 +62,7 @@ void Reporter::send(const std::string& key) {
     }
   }
   grid_.at(run.results)
-      .commit(std::move(batch), lifetime_.bind([this, key, count](const auto& outcome) {
+      .commit(std::move(batch), line.lifetime.bind([this, key, count](const auto& outcome) {
         sent(key, count, outcome);
       }));
 }

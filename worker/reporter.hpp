@@ -34,6 +34,8 @@ class Reporter {
       : grid_(grid), run_over_(std::move(run_over)) {}
 
   void add(const client::Run& run, Item item);
+  /// Forgets a run's reports, without calling their `done`.
+  void abandon(const client::Run& run) { lines_.erase(run.key()); }
   [[nodiscard]] bool idle() const { return lines_.empty(); }
 
  private:
@@ -42,6 +44,7 @@ class Reporter {
     std::deque<Item> items;
     /// A batch was refused, so items go one by one until the culprit is found.
     std::size_t singly = 0;
+    wire::Lifetime lifetime;
   };
 
   void send(const std::string& key);
@@ -51,7 +54,6 @@ class Reporter {
   client::Grid& grid_;
   std::function<void(const client::Run&)> run_over_;
   std::map<std::string, Line> lines_;
-  wire::Lifetime lifetime_;
 };
 
 }  // namespace skep::worker

@@ -47,8 +47,10 @@ bool Slots::has(const client::Run& run, const client::Offer& offer) const {
 
 bool Slots::regain(const client::Run& run, const client::Offer& offer, const Holding& holding) {
   const auto known = by_key_.find(key_of(run, offer));
-  if (known != by_key_.end()) known->second->holding = holding;
-  return known != by_key_.end();
+  if (known == by_key_.end()) return false;
+  known->second->holding = holding;
+  if (known->second->phase == Phase::computing) known->second->attempt->go_on_under(holding.claim);
+  return true;
 }
 
 void Slots::add(std::shared_ptr<const client::Patch> patch, client::Offer offer, bool resumable,
@@ -182,6 +184,28 @@ void Slots::claim_lost(wire::ServerId server, wire::ClaimId claim) {
   }
   start_queued();
   events_.changed();
+}
+
+std::vector<std::string> Slots::bypass(const client::Run& relayed,
+                                       const std::shared_ptr<const client::Patch>& origin) {
+  reporter_.abandon(relayed);
+  std::vector<std::string> keys;
+  for (auto next = tasks_.begin(); next != tasks_.end();) {
+    const auto task = next++;
+    if (!task->patch->run.is(relayed)) continue;
+    if (task->phase != Phase::computing || !origin || has(origin->run, task->offer) ||
+        !task->attempt->redirect(origin)) {
+      release(task);
+      continue;
+    }
+    by_key_.erase(task->key);
+    task->key = key_of(origin->run, task->offer);
+    by_key_.emplace(task->key, task);
+    task->patch = origin;
+    task->holding = {};
+    keys.push_back(client::task_key(task->offer.stage, task->offer.index));
+  }
+  return keys;
 }
 
 void Slots::release(Place task) {

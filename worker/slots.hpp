@@ -42,6 +42,12 @@ class Slots {
   /// wins, even a late one.
   void claim_lost(wire::ServerId server, wire::ClaimId claim);
 
+  /// A relay has gone. Its tasks that are computing go on, and report to `origin`, unless that is
+  /// null.
+  /// Returns their keys. They have no claims until they regain them.
+  std::vector<std::string> bypass(const client::Run& relayed,
+                                  const std::shared_ptr<const client::Patch>& origin);
+
   using Filter = std::function<bool(const client::Run& run, std::int64_t stage, bool started)>;
   /// Stops the chosen tasks at once, and gives them back.
   void drop(const Filter& chosen);

@@ -75,6 +75,7 @@ class FftKind final : public jobs::JobKind {
     if (!split) jobs::throw_too_large(capacity);
     const FftStage stage{transform, *split, first_pass(split->method)};
     open_stage({.stage = stage}, step);
+    step.cluster = planned.cluster;
     // A table of one group is still two stages, so two tasks.
     const std::int64_t tasks =
         std::max<std::int64_t>(stage.task_count(), next_pass(stage.pass) ? 2 : 1);

@@ -1,5 +1,3 @@
-set(SKEP_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has NumPy, SciPy and soundfile")
-
 set(name "samples: public files on a grid of two workers")
 add_test(NAME ${name} COMMAND ${SKEP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/samples_test.py)
 # It runs alone, because kernels have the lowest priority and would starve beside other tests.

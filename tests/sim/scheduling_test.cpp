@@ -133,9 +133,9 @@ TEST_CASE("a deadline wins a job the slots that it needs against smaller ones") 
     for (const char* name : {"a", "b", "c", "d"}) toys.start_worker(name);
     for (int job = 0; job < 12; ++job) toys.post({.tasks = 20, .bytes = 1, .work = 1});
     const client::Job job = toys.post({.tasks = 60, .bytes = 1, .work = 1},
-                                      {.deadline = due ? client::Timeout(30s) : client::kForever});
-    toys.pass(30s);
-    CHECK((job.status().tasks.done >= 60) == due);
+                                      {.deadline = due ? client::Timeout(50s) : client::kForever});
+    toys.pass(50s);
+    CHECK((job.status().state == client::JobState::done) == due);
   }
 }
 
@@ -154,10 +154,10 @@ TEST_CASE_FIXTURE(ToyGrid,
   pass(1s);
   const client::Job job = post({.tasks = 100, .bytes = 1, .work = 1}, {.deadline = 40s});
   pass(1s);
-  CHECK(wire::to_seconds(job.status().time_left.value()) == doctest::Approx(50).epsilon(0.1));
+  CHECK(wire::to_seconds(job.status().time_left.value()) == doctest::Approx(100).epsilon(0.1));
   CHECK(job.status().lateness() > 5s);
   pass(39s);
-  CHECK(wire::to_seconds(job.status().time_left.value()) == doctest::Approx(60).epsilon(0.15));
+  CHECK(wire::to_seconds(job.status().time_left.value()) == doctest::Approx(160).epsilon(0.15));
 }
 
 TEST_CASE("when results pile up an executer turns composer, and turns back afterwards") {

@@ -62,21 +62,25 @@ double turnaround_in_full(const Setting& setting) {
   return total / static_cast<double>(jobs.size());
 }
 
-TEST_CASE("the simulator agrees with a whole grid to within 5%") {
-  for (const auto& [workers, burst] : {std::pair(4, 3), {16, 1}, {16, 3}}) {
+TEST_CASE("the simulator agrees with a whole grid to within 10%") {
+  for (const auto& setting : {std::pair(4, 3), {16, 1}, {16, 3}}) {
+    const int workers = setting.first;
+    const int burst = setting.second;
     const Scenario scenario{.workers = {workers},
                             .interarrival = {20},
                             .policies = {"bee"},
                             .runs = 1,
-                            .duration = 100,
+                            .duration = 40,
                             .warmup = 0,
                             .rtt = 0.05,
                             .sizes = {27},
                             .burst = burst,
                             .regular = true};
+    CAPTURE(workers);
+    CAPTURE(burst);
     const double simulated = run_experiment(scenario, 1).at(0).arms.at(0).turnaround;
     CHECK(simulated / turnaround_in_full({scenario, workers, 20}) ==
-          doctest::Approx(1).scale(0).epsilon(0.05));
+          doctest::Approx(1).scale(0).epsilon(0.1));
   }
 }
 

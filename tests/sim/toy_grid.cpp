@@ -42,6 +42,7 @@ class ToyKind final : public jobs::JobKind {
              jobs::Step& step) override {
     const auto toy = wire::from_value<Toy>(order.args);
     step.state = wire::to_value(ToyState());
+    step.work_later = static_cast<double>(toy.tasks) * std::max(toy.work, 1e-6);
     step.open({.tasks = toy.tasks,
                .window = toy.window,
                .checking = jobs::Checking::all,
@@ -92,6 +93,7 @@ class ToyKind final : public jobs::JobKind {
       if (result.stage == 1) state.outputs.push_back(result.outputs.at(0));
       if (result.stage == 2) state.sum += result.value.as<std::int64_t>();
       if (++state.composed == toy.tasks) {
+        step.work_later = 0;
         step.open({.plan = wire::to_value(std::exchange(state.outputs, {})),
                    .tasks = toy.tasks,
                    .window = toy.window,

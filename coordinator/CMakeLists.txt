@@ -1,0 +1,5 @@
+skep_library(coordinator
+  SOURCES atlas.cpp clusters.cpp graph.cpp prober.cpp relay.cpp relayed_blobs.cpp relayed_run.cpp
+          relayed_run_upward.cpp survey.cpp surveyor.cpp
+  PUBLIC skep::worker
+  PRIVATE PkgConfig::maxminddb)
