@@ -43,6 +43,11 @@ def processor_seconds(pid: int) -> float:
     return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
 
 
+def kernel_seconds(pid: int) -> float:
+    """The processor time of a device's kernels that are still there."""
+    return sum(processor_seconds(child) for child in _children(pid))
+
+
 class PeakMemory:
     """Linux keeps each process's peak. It is sampled only because kernels may exit at any time."""
 

@@ -25,7 +25,7 @@ class KernelProcess {
   void ask_to_save() const;
   /// Stops or continues the process, with those of its descendants that stayed in its group.
   void hold(bool held);
-  [[nodiscard]] wire::Duration time_starved() const { return jobs::time_starved(process_); }
+  [[nodiscard]] wire::Duration processor_time() const { return jobs::processor_time(process_); }
 
   /// Has the process end itself and all that it started. No more events come.
   void hang_up();

@@ -18,7 +18,6 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <memory>
 #include <thread>
@@ -193,11 +192,12 @@ std::int64_t resident_bytes() {
   return pages * sysconf(_SC_PAGESIZE);
 }
 
-wire::Duration time_starved(pid_t process) {
-  std::int64_t running = 0;
-  std::int64_t waiting = 0;
-  std::ifstream("/proc/" + std::to_string(process) + "/schedstat") >> running >> waiting;
-  return wire::Duration(waiting / 1000);
+wire::Duration processor_time(pid_t process) {
+  clockid_t clock{};
+  timespec time{};
+  if (process == 0 || clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0)
+    return {};
+  return std::chrono::seconds(time.tv_sec) + wire::Duration(time.tv_nsec / 1000);
 }
 
 void keep_freed_memory() {

@@ -36,8 +36,8 @@ int reap(pid_t child);
 std::optional<int> try_reap(pid_t child);
 /// A descriptor that becomes readable when the child exits, or -1 if this system has none.
 int exit_descriptor(pid_t child);
-/// How long a process has been ready to run but without a core, if the system says.
-wire::Duration time_starved(pid_t process);
+/// Of all of a process's threads. Zero if it is gone.
+wire::Duration processor_time(pid_t process);
 /// "exited with code 3", or "was killed by signal 11 (Segmentation fault)".
 std::string describe_exit(int status);
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <list>
 
+#include "client/job_tuples.hpp"
 #include "jobs/kernel_process.hpp"
 
 namespace skep::jobs {
@@ -14,6 +15,7 @@ constexpr wire::Duration kIdleLifetime = 10s;
 constexpr wire::Duration kBurialInterval = 5ms;
 constexpr wire::Duration kThrottlePeriod = 100ms;
 constexpr wire::Duration kThrottleSlack = 1ms;
+constexpr int kMostTurnsOwed = 5;
 
 class ProcessRunner final : public Runner {
  public:
@@ -46,6 +48,7 @@ class ProcessRunner final : public Runner {
     if (cpu_share_ < 1 && std::holds_alternative<ExecuteCall>(invocation.call)) {
       settle_credit(*kernel);
       kernel->throttled = true;
+      kernel->runs_commands = invocation.kind == client::kCommandKind;
       throttle(*kernel);
     }
     const auto call = std::make_shared<RunningCall>();
@@ -92,7 +95,8 @@ class ProcessRunner final : public Runner {
     /// How much longer it may run, as of `settled`.
     wire::Duration credit{};
     wire::Instant settled;
-    wire::Duration starved{};
+    wire::Duration spent{};
+    bool runs_commands = false;
     std::string scratch_prefix;
     std::string workshop;
   };
@@ -129,16 +133,21 @@ class ProcessRunner final : public Runner {
                        [this, &kernel] { throttle(kernel); });
   }
 
-  /// Time in which the kernel waited for a core was not its to use.
   void settle_credit(Kernel& kernel) {
     const wire::Duration passed = loop_.now() - std::exchange(kernel.settled, loop_.now());
-    const wire::Duration starved = kernel.process.time_starved();
-    const wire::Duration lost = starved - std::exchange(kernel.starved, starved);
-    const wire::Duration used =
-        kernel.throttled ? (kernel.held ? wire::Duration() : passed) - lost : wire::Duration();
-    kernel.credit = std::min<wire::Duration>(
-        kernel.credit + wire::to_duration(wire::to_seconds(passed) * cpu_share_) - used,
-        wire::to_duration(wire::to_seconds(kThrottlePeriod) * cpu_share_));
+    const wire::Duration spent = kernel.process.processor_time();
+    wire::Duration used = spent - std::exchange(kernel.spent, spent);
+    // A command's time is spent in processes that come and go, so all the time that it is let run
+    // counts.
+    if (kernel.runs_commands) used = kernel.held ? wire::Duration() : passed;
+    if (!kernel.throttled) used = {};
+    // A busy kernel makes up for turns that came late or crowded. An idle one saves up no more than
+    // one.
+    const wire::Duration turn = wire::to_duration(wire::to_seconds(kThrottlePeriod) * cpu_share_);
+    const wire::Duration most =
+        kernel.throttled ? kMostTurnsOwed * turn : std::max(kernel.credit, turn);
+    kernel.credit = std::min(
+        kernel.credit + wire::to_duration(wire::to_seconds(passed) * cpu_share_) - used, most);
   }
 
   void rest(std::list<Kernel>::iterator kernel) {

@@ -6,6 +6,7 @@ from functools import partial
 
 from bench.case import Case, Figures, Round, require
 from bench.grid import Grid
+from bench.memory import kernel_seconds
 from bench.targets import ShareAtLeast
 
 CORES = 1.5
@@ -43,6 +44,10 @@ def measure(workers: int, trial: Round) -> Figures:
                 grid.add_worker(f"worker{number}", "--cpu", f"{100 * share:.3f}")
             environment = grid.root.environment
             run = trial.time(trial.program, "factor", stdin=numbers, environment=environment)
+            used = sum(kernel_seconds(pid) for name, pid in grid.pids.items() if name != "server")
+        cores = used / run.seconds
+        held = cores <= 1.02 * sum(cpu_shares) or trial.small
+        require(held, f"--cpu let the workers use {cores:.2f} cores")
         answers.add(run.stdout)
         return run.seconds
 
