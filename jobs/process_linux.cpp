@@ -203,7 +203,6 @@ wire::Duration processor_time(pid_t process) {
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
-  mallopt(M_ARENA_MAX, 1);
 }
 
 void give_back_memory() { malloc_trim(0); }
