@@ -38,9 +38,13 @@ double transfer_seconds(std::int64_t bytes, const Pace& pace) {
 
 /// For a caller that knows only how many slots there are.
 std::vector<Pace> assumed_crew(const client::Capacity& capacity) {
-  return std::vector(static_cast<std::size_t>(capacity.devices),
-                     Pace{.slots = std::max<std::int64_t>(capacity.slots / capacity.devices, 1),
-                          .bandwidth = capacity.shared_files ? 0 : 1e9});
+  std::vector<Pace> crew;
+  for (std::int64_t device = 0; device < capacity.devices; ++device) {
+    crew.push_back(
+        {.slots = std::max<std::int64_t>((capacity.slots + device) / capacity.devices, 1),
+         .bandwidth = capacity.shared_files ? 0 : 1e9});
+  }
+  return crew;
 }
 
 std::string about(double seconds) { return wire::format_duration(wire::to_duration(seconds)); }
