@@ -39,7 +39,7 @@ await_device() {
 }
 
 is_online() {
-  [[ $(skep devices) =~ $'\n'$1\ +online ]]
+  grep -q "^$1 .* online$" <<<"$(skep devices)"
 }
 
 # start_server NAME [OPTION...] also points later commands at that server, as its owner.
