@@ -35,6 +35,9 @@ class Blobs {
     return local_.store ? std::optional(local_.server) : std::nullopt;
   }
 
+  /// The free disk of that server.
+  [[nodiscard]] std::int64_t local_room() const { return local_.store ? local_.store->room() : 0; }
+
  private:
   class Sender;
 

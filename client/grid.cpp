@@ -158,17 +158,19 @@ void Grid::watch_directory(std::function<void()> changed) {
 }
 
 void Grid::read_directory(const std::vector<ServerInfo>& servers) {
+  auto before = std::exchange(directory_, {});
   for (const ServerInfo& info : servers) {
     auto key = wire::attempt([&] {
       for (const std::string& address : info.addresses) wire::Address::parse(address);
       return wire::PublicKey::from_hex(info.key);
     });
     if (key && *key == options_.root_key) root_name_ = info.name;
-    if (!key || *key == options_.root_key) continue;
-    const bool moved =
-        std::exchange(directory_[key->server_id()], info).addresses != info.addresses;
-    const auto peer = peers_.find(key->server_id());
-    if (moved && peer != peers_.end()) peer->second.reconnect();
+    if (key && *key != options_.root_key) directory_[key->server_id()] = info;
+  }
+  // A server that has been revoked has no addresses now, so its links end here.
+  for (const auto& [server, peer] : peers_) {
+    if (server != root_id() && before[server].addresses != direct_addresses(server))
+      peer.reconnect();
   }
 }
 
@@ -191,7 +193,7 @@ Session& Grid::at(wire::ServerId server) {
   std::unique_ptr<Session>& session = peers_[server].control;
   if (session) return *session;
   const auto link = [this, server](std::string_view why) {
-    if (options_.on_other_link) options_.on_other_link(directory_.at(server).name, why);
+    if (options_.on_other_link) options_.on_other_link(name_of(server), why);
   };
   session = std::make_unique<Session>(loop_, session_options(server), Session::Events{link});
   return *session;

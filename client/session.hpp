@@ -24,7 +24,7 @@ class Session {
     /// What to tell the user about a key that the server turns away.
     /// Without it, a refusal is taken for a failure of the link.
     std::function<std::string(wire::Admission)> explain_refusal;
-    /// Asked before each try. Addresses that it gives replace the others.
+    /// Asked before each try, in place of `addresses`. While it gives none, nothing is dialled.
     std::function<std::vector<std::string>()> look_up;
   };
 

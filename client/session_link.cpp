@@ -78,7 +78,7 @@ void Session::refuse(const wire::Error& error) {
 void Session::dial() {
   attached_ = false;
   if (auto fresh = options_.look_up ? options_.look_up() : options_.addresses;
-      !fresh.empty() && fresh != options_.addresses) {
+      fresh != options_.addresses) {
     options_.addresses = std::move(fresh);
     address_ = rotation_ = 0;
     worked_.reset();

@@ -7,6 +7,10 @@ namespace {
 
 /// Further jobs stay queued, or go to another composer.
 constexpr std::size_t kMostJobs = 256;
+/// At that limit, this many jobs that wait for a device make way for others at each interval.
+constexpr std::size_t kMakingWay = 64;
+constexpr wire::Duration kMakingWayInterval = std::chrono::seconds(2);
+constexpr wire::Duration kShunWhenUnable = std::chrono::minutes(1);
 constexpr wire::Duration kStandbyDelay = std::chrono::seconds(1);
 
 }  // namespace
@@ -18,7 +22,8 @@ Composer::Composer(client::Grid& grid, client::Blobs& blobs, jobs::Runner& runne
       calls_(grid.loop(), blobs, runner,
              [this](wire::Duration waited, wire::Duration ran) { time_call(waited, ran); }),
       reputations_(grid),
-      review_(grid.loop()) {}
+      review_(grid.loop()),
+      making_way_(grid.loop()) {}
 
 Composer::~Composer() {
   claims_.clear();
@@ -35,7 +40,8 @@ void Composer::serve(wire::ServerId server) {
 
 void Composer::wait_for_ticket(wire::ServerId server) {
   claims_[server] = nullptr;
-  if (held_.size() >= kMostJobs) return;
+  if (held_.size() >= kMostJobs)
+    return making_way_.start(kMakingWayInterval, [this] { make_way(); });
   if (!settings_.standby) return claim(server, std::nullopt);
   claims_[server] = grid_.at(server).ask(
       wire::Read{.space = client::kTicketsSpace},
@@ -66,6 +72,7 @@ void Composer::start(wire::ServerId server, const wire::Granted& granted) {
 
   held_.erase(run.key());  // It may have been relieved of this very run, and not know yet.
   const auto ended = [this, key = run.key(), claim = granted.claim](Composition::Ending ending) {
+    if (ending == Composition::Ending::unable) return requeue(key, kShunWhenUnable);
     let_go(key, ending == Composition::Ending::cleared ? wire::Change(wire::Complete{claim})
                                                        : wire::Change(wire::Release{claim}));
   };
@@ -76,7 +83,8 @@ void Composer::start(wire::ServerId server, const wire::Granted& granted) {
                                          [this, key = run.key()] { let_go(key, std::nullopt); }),
       .run = run,
       .composition = std::make_unique<Composition>(
-          Composition::Services{grid_, calls_, reputations_, settings_.checks}, run, ended)};
+          Composition::Services{grid_, calls_, reputations_, settings_.checks, settings_.standby},
+          run, ended)};
   if (!tickets.front().relief || !settings_.standby || relief_) return;
   wire::log_info(fmt::format("composing job {}, whose results had piled up", run.job));
   relief_ = run.key();
@@ -133,6 +141,25 @@ void Composer::review_relief() {
     return review_.start(Tremble::kReview, [this] { review_relief(); });
   const std::string key = *relief_;
   let_go(key, wire::Release{held_.at(key).claim});
+}
+
+void Composer::make_way() {
+  if (held_.size() < kMostJobs) return;
+  making_way_.start(kMakingWayInterval, [this] { make_way(); });
+  std::vector<std::string> waiting;
+  for (const auto& [key, held] : held_) {
+    if (waiting.size() < kMakingWay && held.composition->is_waiting_for_device())
+      waiting.push_back(key);
+  }
+  for (const std::string& key : waiting) requeue(key, kMakingWayInterval);
+}
+
+void Composer::requeue(const std::string& key, wire::Duration shun_for) {
+  // The new ticket ends the claim on the old one.
+  wire::Put put = client::put_keyed(client::kTicketsSpace, key, client::Ticket{held_.at(key).run});
+  put.shun = {grid_.name()};
+  put.shun_for = shun_for;
+  let_go(key, std::move(put));
 }
 
 void Composer::let_go(const std::string& key, std::optional<wire::Change> change) {

@@ -44,6 +44,9 @@ class Composer {
   void wait_for_piles();
   void relieve(wire::ServerId server, const wire::Granted& granted);
   void review_relief();
+  void make_way();
+  /// Sends a job's ticket to the back of the line, where this composer passes it over for a time.
+  void requeue(const std::string& key, wire::Duration shun_for);
   void let_go(const std::string& key, std::optional<wire::Change> change);
 
   client::Grid& grid_;
@@ -58,6 +61,7 @@ class Composer {
   /// The key of the run that it has taken over to help.
   std::optional<std::string> relief_;
   wire::Timer review_;
+  wire::Timer making_way_;
   wire::Lifetime lifetime_;
 };
 

@@ -27,6 +27,13 @@ Composition::Composition(const Services& services, client::Run run,
 
 wire::Duration Composition::age() const { return services_.grid.loop().now() - posted_; }
 
+bool Composition::is_waiting_for_device() const {
+  const client::Record& record = ledger_.record();
+  const auto executes = [](const client::Presence& one) { return one.has(client::Role::executer); };
+  return epoch_ && std::ranges::any_of(online_, executes) &&
+         client::fit_executers(online_, record.kind, record.terms.needs).empty();
+}
+
 void Composition::commit(client::Session& session, wire::Batch batch,
                          std::function<void(wire::Applied)> then) {
   session.commit(

@@ -22,14 +22,20 @@ class Composition {
     Reputations& reputations;
     /// A private grid has no other device to doubt.
     bool checks = true;
+    /// There is a steadier composer, for a job that this device lacks something for.
+    bool standby = false;
   };
   enum class Ending {
     cleared,   ///< The run is over and its spaces are gone.
     replaced,  ///< Another composer has it.
+    unable,    ///< This device lacks something that composing it needs.
   };
 
   /// `ended` may destroy this object.
   Composition(const Services& services, client::Run run, std::function<void(Ending)> ended);
+
+  /// Executers are online, but none that the job may use.
+  [[nodiscard]] bool is_waiting_for_device() const;
 
  private:
   // In composition.cpp.
@@ -102,8 +108,7 @@ class Composition {
   /// Those that have returned a wrong result, and what was wrong with it.
   std::map<std::string, std::string> caught_devices_;
   /// Personal devices whose result for a task was rejected. It counts against them only once
-  /// another
-  /// has passed the same check, so that a faulty check bars nobody.
+  /// another has passed the same check, so that a faulty check bars nobody.
   std::multimap<TaskId, std::string> suspects_;
   /// The last step was refused too, so the next try waits.
   bool recovering_ = false;

@@ -77,7 +77,7 @@ void Composition::judge(client::Report& report, const jobs::Outcome& check) {
   if (fault != nullptr) {
     objection = "its result was wrong: " + *fault;
     caught_devices_.emplace(device, objection);
-    report.guest ? services_.reputations.note(device, {.wrong = 1})
+    report.guest ? services_.reputations.note({device, true}, {.wrong = 1})
                  : static_cast<void>(suspects_.emplace(task, device));
   } else if (check.verdict != Verdict::done && check.verdict != Verdict::unable) {
     objection = "its result could not be read: " + check.failure;
@@ -87,7 +87,7 @@ void Composition::judge(client::Report& report, const jobs::Outcome& check) {
   } else {
     proven_devices_.insert(device);
     while (const auto suspect = suspects_.extract(task))
-      services_.reputations.note(suspect.mapped(), {.wrong = 1});
+      services_.reputations.note({suspect.mapped()}, {.wrong = 1});
     return;
   }
   wire::log_warning(
@@ -111,9 +111,9 @@ void Composition::compose() {
       forecast_.note(report.work);
       client::revise_speed(capacity_, report.result.device, report.speed);
       if (report.late || report.verdict == Verdict::died) {
-        services_.reputations.note(report.result.device, {.late = 1});
+        services_.reputations.note({report.result.device, report.guest}, {.late = 1});
       } else if (report.verdict == Verdict::done) {
-        services_.reputations.note(report.result.device, {.right = 1});
+        services_.reputations.note({report.result.device, report.guest}, {.right = 1});
       }
     }
     for (client::Report& report : std::exchange(reports_, {}))
@@ -142,6 +142,10 @@ void Composition::compose() {
 }
 
 void Composition::strike(const jobs::Outcome& outcome) {
+  if (outcome.verdict == Verdict::unable && services_.standby) {
+    wire::log_info(fmt::format("job {}: left to another composer: {}", run_.job, outcome.failure));
+    return std::function{ended_}(Ending::unable);
+  }
   // The reports stay in their space, and are read again.
   reports_.clear();
   if (!std::exchange(report_keys_, {}).empty()) draining_ = true;

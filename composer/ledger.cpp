@@ -76,7 +76,7 @@ client::Patch Ledger::patch(const std::vector<client::Presence>& online) const {
        client::fit_executers(online, record_.kind, patch.terms.needs)) {
     if (record_.excluded.contains(device.name)) continue;
     const bool reliable = device.condition.trust >= client::kReliableTrust;
-    reliable_slots += reliable ? device.abilities.slots : 0;
+    reliable_slots += reliable && !device.guest ? device.abilities.slots : 0;
     anyone_unreliable = anyone_unreliable || !reliable;
   }
   const client::TaskCounts& tasks = record_.tasks;
@@ -136,7 +136,9 @@ bool Ledger::discount_guest(const client::Report& report, Round& round) {
       (result.failure.empty() || stage(result.stage)->stage.tolerant))
     return false;
   record_.excluded.try_emplace(result.device, result.failure);
-  round.again_if_missing.push_back({result.stage, result.task});
+  // It may still hold the task, unless it has given that back as one that it cannot run.
+  (report.verdict == Verdict::unable ? round.again_if_missing : round.again)
+      .push_back({result.stage, result.task});
   return true;
 }
 

@@ -90,6 +90,8 @@ bool Prober::has_drifted(wire::ServerId server, const Known& known) const {
 
 void Prober::review() {
   const std::vector<wire::ServerId> servers = grid_.servers();
+  std::erase_if(known_,
+                [&](const auto& one) { return std::ranges::count(servers, one.first) == 0; });
   if (servers.size() < 2) return;
   const wire::Instant now = grid_.loop().now();
   for (const wire::ServerId server : servers) {

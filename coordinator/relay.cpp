@@ -11,8 +11,12 @@ const std::string kRelayingKey = "relaying";
 }  // namespace
 
 Relay::Relay(client::Grid& grid, client::Blobs& blobs, wire::Duration lease,
-             client::Cluster cluster)
-    : grid_(grid), blobs_(blobs), lease_(lease), next_census_(grid.loop()) {
+             client::Cluster cluster, std::function<void()> no_room)
+    : grid_(grid),
+      blobs_(blobs),
+      lease_(lease),
+      no_room_(std::move(no_room)),
+      next_census_(grid.loop()) {
   wire::Put open =
       client::put_keyed(client::kRelayedSpace, kRelayingKey, client::Relaying{cluster.appointment});
   open.fleeting = true;
@@ -28,6 +32,9 @@ Relay::~Relay() {
 
 void Relay::update(client::Cluster cluster) {
   cluster_ = std::move(cluster);
+  std::erase_if(upstreams_, [servers = grid_.servers()](const auto& upstream) {
+    return std::ranges::count(servers, upstream.first) == 0;
+  });
   for (const wire::ServerId server : grid_.servers()) {
     if (cluster_.has(grid_.name_of(server))) {
       upstreams_.erase(server);
@@ -75,7 +82,7 @@ void Relay::revise() {
   for (const auto& [opened, patch] : by_age) {
     const std::string key = patch->run.key();
     std::unique_ptr<RelayedRun>& run = runs_[key] = std::move(before[key]);
-    if (!run) run = std::make_unique<RelayedRun>(grid_, blobs_, lease_, *patch, members_);
+    if (!run) run = std::make_unique<RelayedRun>(grid_, blobs_, lease_, *patch, members_, no_room_);
     run->update(*patch, members_, !waiting.contains(key));
   }
 }

@@ -8,7 +8,9 @@ namespace skep::coordinator {
 /// cluster. Destroying it hands their tasks back.
 class Relay {
  public:
-  Relay(client::Grid& grid, client::Blobs& blobs, wire::Duration lease, client::Cluster cluster);
+  /// `no_room` is told if a job's inputs cannot be kept here. It must not destroy the relay.
+  Relay(client::Grid& grid, client::Blobs& blobs, wire::Duration lease, client::Cluster cluster,
+        std::function<void()> no_room);
   ~Relay();
 
   [[nodiscard]] std::int64_t appointment() const { return cluster_.appointment; }
@@ -27,6 +29,7 @@ class Relay {
   client::Grid& grid_;
   client::Blobs& blobs_;
   wire::Duration lease_;
+  std::function<void()> no_room_;
   client::Cluster cluster_;
   std::vector<client::Presence> members_;
   std::map<wire::ServerId, Upstream> upstreams_;

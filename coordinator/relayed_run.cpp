@@ -25,10 +25,12 @@ constexpr wire::Duration kLocalLifetime = std::chrono::minutes(10);
 }  // namespace
 
 RelayedRun::RelayedRun(client::Grid& grid, client::Blobs& blobs, wire::Duration lease,
-                       const client::Patch& patch, const std::vector<client::Presence>& members)
+                       const client::Patch& patch, const std::vector<client::Presence>& members,
+                       std::function<void()> no_room)
     : grid_(grid),
       blobs_(blobs),
       lease_(lease),
+      no_room_(std::move(no_room)),
       patch_(patch),
       local_(patch.run),
       on_offer_(patch.outlook.tasks),
@@ -59,7 +61,7 @@ RelayedRun::~RelayedRun() {
 void RelayedRun::keep_spaces(wire::Batch& batch) const {
   for (const std::string& space :
        {local_.task_space(), local_.report_space(), local_.job_space()}) {
-    batch.changes.emplace_back(wire::MakeSpace{space, kLocalLifetime});
+    batch.changes.emplace_back(wire::MakeSpace{space, std::max(kLocalLifetime, lease_)});
   }
 }
 
@@ -195,6 +197,7 @@ void RelayedRun::offer_arrivals() {
         if (!brought) {
           wire::log_warning(fmt::format("job {}: cannot relay its inputs: {}", local_.job,
                                         brought.error().what()));
+          if (!brought.failed_with(wire::Code::missing_blob)) no_room_();
           resting_until_ = grid_.loop().now() + lease_;
           withdraw([](const std::string& /*key*/, const Task& other) {
             return other.phase == Phase::arriving;
@@ -216,6 +219,9 @@ void RelayedRun::bring_checkpoint(Task& task) {
   upstream_checkpoints(task).load([this, &task, go_on](std::optional<wire::Content> state) {
     task.offer.again = state.has_value();
     if (!state) return go_on();
+    // One that a member saved before the task went elsewhere would outrank this one.
+    local().commit(
+        {.changes = {wire::Remove{local_.job_space(), task.upstream_checkpoints->key()}}});
     task.local_checkpoints = std::make_unique<worker::Checkpoints>(
         grid_, blobs_, local_, client::Checkpoint{task.offer.stage, task.offer.index});
     task.local_checkpoints->save(std::move(*state));

@@ -16,9 +16,10 @@ namespace skep::coordinator {
 /// result-space has that. So all of it may be lost at any moment.
 class RelayedRun {
  public:
-  /// `members` are the cluster's online devices.
+  /// `members` are the cluster's online devices. `no_room` is told if inputs cannot be kept here.
   RelayedRun(client::Grid& grid, client::Blobs& blobs, wire::Duration lease,
-             const client::Patch& patch, const std::vector<client::Presence>& members);
+             const client::Patch& patch, const std::vector<client::Presence>& members,
+             std::function<void()> no_room);
   /// Gives back all that it holds.
   ~RelayedRun();
 
@@ -36,6 +37,9 @@ class RelayedRun {
     /// Since when no member has been seen to hold it.
     wire::Instant unheld;
     client::Handle fetching;
+    /// Holds the checkpoint that is on its way up, which a newer one would otherwise sweep away.
+    client::Handle passing;
+    std::optional<wire::Piece> next_to_pass;
     std::unique_ptr<worker::Checkpoints> upstream_checkpoints;
     std::unique_ptr<worker::Checkpoints> local_checkpoints;
   };
@@ -55,6 +59,7 @@ class RelayedRun {
   void pass_report(const wire::Entry& entry);
   void send_report(const std::string& key, client::Report report, std::optional<wire::PinId> pin);
   void pass_checkpoint(const client::Checkpoint& checkpoint);
+  void pass_next_checkpoint(Task& task);
   void pass_news(const wire::Entry& entry);
   worker::Checkpoints& upstream_checkpoints(Task& task);
 
@@ -64,6 +69,7 @@ class RelayedRun {
   client::Grid& grid_;
   client::Blobs& blobs_;
   wire::Duration lease_;
+  std::function<void()> no_room_;
   client::Patch patch_;
   client::Run local_;
   /// Of the members alone.

@@ -115,10 +115,27 @@ void RelayedRun::pass_checkpoint(const client::Checkpoint& checkpoint) {
   // One with no attempt is the copy that came down.
   if (found == tasks_.end() || checkpoint.attempt == wire::ClaimId::none) return;
   Task& task = found->second;
-  task.fetching = blobs_.fetch({checkpoint.state},
-                               [this, &task](wire::Expected<std::vector<wire::Content>> state) {
-                                 if (state) upstream_checkpoints(task).save(state->front());
-                               });
+  // Saving now would cut short the loading of the one that is on its way down.
+  if (task.phase == Phase::arriving) return;
+  task.next_to_pass = checkpoint.state;
+  if (!task.passing) pass_next_checkpoint(task);
+}
+
+void RelayedRun::pass_next_checkpoint(Task& task) {
+  task.passing = nullptr;
+  const std::optional<wire::Piece> state = std::exchange(task.next_to_pass, std::nullopt);
+  if (!state) return;
+  const wire::PinId pin{grid_.loop().random()};
+  if (state->blob)
+    local().call(wire::BlobOffer{{*state->blob, pin}}, [](const auto& /*it is only to pin it*/) {});
+  task.passing = wire::on_drop([&session = local(), pin, pinned = state->blob.has_value()] {
+    if (pinned) session.commit({.unpin = {pin}});
+  });
+  task.fetching =
+      blobs_.fetch({*state}, [this, &task](wire::Expected<std::vector<wire::Content>> contents) {
+        if (contents) upstream_checkpoints(task).save(contents->front());
+        upstream_checkpoints(task).when_saved([this, &task] { pass_next_checkpoint(task); });
+      });
 }
 
 void RelayedRun::pass_news(const wire::Entry& entry) {

@@ -61,7 +61,7 @@ client::Grid::Options Device::with_events(client::Grid::Options options) {
   options.events = {.link = [this](std::string_view why) { on_link(why); },
                     .ended = events_.refused};
   options.on_other_link = [this](const std::string& server, std::string_view why) {
-    grid_.loop().post(lifetime_.bind([this] { relocate(); }));
+    follow_links();
     wire::log_info(why.empty()
                        ? fmt::format("connected to the server {}", server)
                        : fmt::format("cannot reach the server {} ({}); trying again", server, why));
@@ -69,7 +69,15 @@ client::Grid::Options Device::with_events(client::Grid::Options options) {
   return options;
 }
 
+void Device::follow_links() {
+  grid_.loop().post(lifetime_.bind([this] {
+    relocate();
+    if (executer_) executer_->links_changed();
+  }));
+}
+
 void Device::on_link(std::string_view why) {
+  follow_links();
   if (!why.empty()) {
     return wire::log_info(fmt::format("cannot reach the root ({}); trying again", why));
   }
@@ -131,10 +139,9 @@ void Device::watch_reputation(wire::TupleId seen) {
 }
 
 void Device::serve_all() {
-  for (const wire::ServerId server : grid_.servers()) {
-    if (executer_) executer_->serve(server);
-    if (composer_) composer_->serve(server);
-  }
+  if (executer_) executer_->serve(grid_.servers());
+  if (!composer_) return;
+  for (const wire::ServerId server : grid_.servers()) composer_->serve(server);
 }
 
 void Device::relocate() {

@@ -65,6 +65,7 @@ class Device {
   void watch_reputation(wire::TupleId seen);
   void serve_all();
   void relocate();
+  void follow_links();
 
   /// Reads the probe, and acts on it.
   void look();

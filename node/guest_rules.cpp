@@ -34,10 +34,7 @@ class GuestRules {
   }
 
   void operator()(const wire::Claim& claim) const {
-    const auto reputation =
-        find_body<client::Reputation>(engine_.table(), client::kReputationsSpace, guest_);
-    require(!(reputation && reputation->barred(true)) && claim.seize.empty() &&
-            claim.lease <= kLongestGuestLease &&
+    require(!is_barred() && claim.seize.empty() && claim.lease <= kLongestGuestLease &&
             claim.limit <= kMostGuestTasks - std::ssize(engine_.held_by(guest_)));
     for (const std::string& space : claim.spaces) {
       const auto patch = patch_named_by(space);
@@ -49,6 +46,7 @@ class GuestRules {
   }
 
   void operator()(const wire::Renew& renew) const {
+    require(!is_barred());
     for (const wire::ClaimId claim : renew.claims) require_own(claim);
   }
 
@@ -101,6 +99,12 @@ class GuestRules {
                                     parts[2] + "." + parts[3]);
   }
 
+  [[nodiscard]] bool is_barred() const {
+    const auto reputation =
+        find_body<client::Reputation>(engine_.table(), client::kReputationsSpace, guest_);
+    return reputation && reputation->barred(true);
+  }
+
   void require_own(wire::ClaimId claim) const {
     const space::Claims::Lease* lease = engine_.lease(claim);
     require(lease == nullptr || lease->device == guest_);
@@ -113,7 +117,7 @@ class GuestRules {
     };
     require(presence && put.key == guest_ && presence->name == guest_ && presence->guest &&
             std::ranges::all_of(presence->roles, humble) && !presence->server &&
-            !presence->hosts_work && !presence->hosts_results &&
+            !presence->hosts_work && !presence->hosts_results && presence->cluster.empty() &&
             presence->condition.trust <= client::kGuestTrust &&
             space::blobs_in(put.tuple).empty() &&
             wire::checked_size(put.tuple) <= kGuestPresenceBytes);

@@ -33,6 +33,8 @@ class Neighbourhood {
 
  private:
   void adopt();
+  /// Declines to coordinate for a while, so that the members go elsewhere.
+  void rest();
 
   client::Grid& grid_;
   client::Blobs& blobs_;
@@ -43,7 +45,9 @@ class Neighbourhood {
   std::optional<coordinator::Surveyor> surveyor_;
   client::Topology topology_;
   std::optional<coordinator::Relay> relay_;
+  wire::Timer resting_;
   client::Handle mirror_;
+  wire::Lifetime lifetime_;
 };
 
 }  // namespace skep::node

@@ -13,6 +13,8 @@ namespace {
 constexpr std::int64_t kBlobReserveBytes = 64 << 20;
 /// An upload that has been cut can be resumed for this many sweeps: a day.
 constexpr int kDraftSweeps = 24;
+/// Even the smallest blob counts for this much, which bounds their number.
+constexpr std::int64_t kLeastCharge = 64 << 10;
 
 std::string draft_name(const BlobService::Sender& device, const wire::BlobRef& blob) {
   return fmt::format("{}-{}", wire::to_hex(blob.hash), device.key.hex().substr(0, 16));
@@ -20,8 +22,28 @@ std::string draft_name(const BlobService::Sender& device, const wire::BlobRef& b
 
 }  // namespace
 
+void BlobService::charge(const Sender& device, const wire::Upload& upload) {
+  const auto known = pins_.find(upload.pin);
+  const bool fresh = known == pins_.end();
+  if (!fresh && known->second.prover != device.key)
+    throw wire::Error(wire::Code::refused, "that pin is another device's");
+  const bool again = !fresh && known->second.charges.contains(upload.blob.hash);
+  const std::int64_t more = std::max(upload.blob.size, kLeastCharge) -
+                            (again ? known->second.charges.at(upload.blob.hash) : 0);
+  if (more <= 0) return;
+  if (more > kMostUnprovenBytes - charged_[device.key]) {
+    throw wire::Error(wire::Code::refused, fmt::format("a guest can upload only {} at a time",
+                                                       wire::format_size(kMostUnprovenBytes)));
+  }
+  Pin& pin = pins_[upload.pin];
+  pin.prover = device.key;
+  pin.charges[upload.blob.hash] += more;
+  charged_[device.key] += more;
+}
+
 wire::BlobState BlobService::offer(const BlobService::Sender& device, const wire::Upload& upload,
                                    wire::Instant now) {
+  if (device.must_prove) charge(device, upload);
   Pin& pin = pins_[upload.pin];
   pin.expires = now + kPinLease;
   if (pin.blobs.insert(upload.blob.hash).second) ++pin_counts_[upload.blob.hash];
@@ -111,6 +133,12 @@ void BlobService::unpin(wire::PinId pin) {
   for (const wire::Hash& hash : ended.mapped().blobs) {
     if (--pin_counts_[hash] == 0) pin_counts_.erase(hash);
     suspects_.push_back(hash);
+  }
+  for (const auto& [hash, bytes] : ended.mapped().charges) {
+    const wire::PublicKey& key = ended.mapped().prover.value();
+    charged_[key] -= bytes;
+    if (const std::string draft = draft_name({key}, {hash}); !sealing_.contains(draft))
+      store_.discard(draft);
   }
 }
 

@@ -16,6 +16,9 @@ class BlobService {
   /// A pin lasts this long after the last step of any upload under it.
   static constexpr wire::Duration kPinLease = std::chrono::hours(1);
 
+  /// The most that a sender that must prove can have pinned at a time.
+  static constexpr std::int64_t kMostUnprovenBytes = std::int64_t{2} << 30;
+
   struct Sender {
     wire::PublicKey key;
     /// It must send every byte, or it could learn of a blob, and name it, by its hash alone.
@@ -49,8 +52,12 @@ class BlobService {
     std::set<wire::Hash> blobs;
     wire::Instant expires;
     std::set<wire::Hash> sent_in_full;
+    /// If a sender that must prove has made it: who that is, and what each blob counts for.
+    std::optional<wire::PublicKey> prover;
+    std::map<wire::Hash, std::int64_t> charges;
   };
 
+  void charge(const Sender& device, const wire::Upload& upload);
   [[nodiscard]] bool needed(const wire::Hash& hash) const;
 
   wire::Loop& loop_;
@@ -58,6 +65,7 @@ class BlobService {
   Table& table_;
   std::map<wire::PinId, Pin> pins_;
   std::map<wire::Hash, int> pin_counts_;
+  std::map<wire::PublicKey, std::int64_t> charged_;
   std::vector<wire::Hash> suspects_;
   /// Who waits for each draft that is being verified.
   std::map<std::string, std::vector<wire::Done<wire::BlobState>>> sealing_;

@@ -50,6 +50,7 @@ class Attempt {
   bool redirect(std::shared_ptr<const client::Patch> patch);
   /// It has a claim again, which is later than that of any other attempt.
   void go_on_under(wire::ClaimId claim);
+  [[nodiscard]] bool is_fetching() const { return !call_ && !computed_; }
 
  private:
   void split();

@@ -26,11 +26,11 @@ class Checkpoints {
     mine_.attempt = claim;
     overtaken_ = false;
   }
+  [[nodiscard]] std::string key() const;
   /// Removes the tuple, if this attempt knows of one.
   [[nodiscard]] std::optional<wire::Change> removal() const;
 
  private:
-  [[nodiscard]] std::string key() const;
   void read(std::function<void(std::optional<client::Checkpoint>)> then);
   void start_saving();
   void write();

@@ -51,12 +51,25 @@ Executer::Executer(const Attempt::Services& services, Logbook& logbook, const Se
       });
 }
 
-void Executer::serve(wire::ServerId server) {
-  WorkSpace& space = spaces_[server];
-  if (space.mirror) return;
-  space.mirror =
-      client::mirror(grid_.at(server), guest() ? client::kGuestPatchesSpace : client::kPatchesSpace,
-                     [this, server](const client::Entries& all) { see_patches(server, all); });
+void Executer::serve(const std::vector<wire::ServerId>& servers) {
+  for (auto& [server, space] : spaces_) {
+    if (std::ranges::count(servers, server) > 0 || !std::exchange(space.mirror, nullptr)) continue;
+    see_patches(server, {});
+    links_changed();
+  }
+  for (const wire::ServerId server : servers) {
+    WorkSpace& space = spaces_[server];
+    if (space.mirror) continue;
+    space.mirror = client::mirror(
+        grid_.at(server), guest() ? client::kGuestPatchesSpace : client::kPatchesSpace,
+        [this, server](const client::Entries& all) { see_patches(server, all); });
+  }
+}
+
+void Executer::links_changed() {
+  look_again();  // First, or the waiting claim would get back what is given up.
+  slots_.release_stranded();
+  plan();
 }
 
 void Executer::allow(std::int64_t slots, double trust) {
@@ -179,7 +192,7 @@ bool Executer::can_work_on(const client::Patch& patch) const {
   const std::string& name = grid_.name();
   // A job is split directly, which is one small task.
   if (relay_open_ && !locality_.near.contains(patch.run.work) && patch.next_stage > 1) return false;
-  if (unready_.contains(patch.run.key())) return false;
+  if (unready_.contains(patch.run.key()) || slots_.is_stranded(patch.run)) return false;
   return !stopping_ && allowed_ > 0 && (!patch.ending || trust_ >= client::kReliableTrust) &&
          !left_out_.contains(patch.run.key()) && std::ranges::count(patch.excluded, name) == 0 &&
          client::misfit(name, guest(), settings_.abilities, patch.kind, patch.terms.needs).empty();

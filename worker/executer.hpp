@@ -23,8 +23,10 @@ class Executer {
   /// The root must have answered once, so that the device knows its name.
   Executer(const Attempt::Services& services, Logbook& logbook, const Settings& settings);
 
-  /// Takes tasks from this server's work-space too.
-  void serve(wire::ServerId server);
+  /// Takes tasks from these servers' work-spaces, and gives up those of any other.
+  void serve(const std::vector<wire::ServerId>& servers);
+  /// Call it whenever a link goes up or down.
+  void links_changed();
   /// This device's place in the grid.
   struct Locality {
     std::string cluster;

@@ -7,7 +7,7 @@ namespace {
 
 /// A task is entered in the logbook within this long of starting. Shorter ones cost no write.
 constexpr wire::Duration kLogbookDelay = std::chrono::milliseconds(100);
-/// With this many results waiting for a slow or absent server, the device starts no more.
+/// With this many results waiting for a slow server or an absent root, the device starts no more.
 constexpr std::int64_t kUploadsPerSlot = 2;
 constexpr std::int64_t kReportsPerSlot = 256;
 
@@ -86,10 +86,25 @@ void Slots::allow(std::int64_t slots) {
   start_queued();
 }
 
+bool Slots::is_backed_up() const {
+  std::int64_t uploading = uploading_;
+  std::int64_t reporting = reporting_;
+  const auto too_many = [&] {
+    return uploading >= kUploadsPerSlot * abilities_.slots ||
+           reporting >= kReportsPerSlot * abilities_.slots;
+  };
+  if (!too_many()) return false;
+  // No more of a stranded run's tasks are claimed, so its results need not hold up other runs.
+  for (const Task& task : tasks_) {
+    if (!is_stranded(task.patch->run)) continue;
+    uploading -= int{task.phase == Phase::uploading};
+    reporting -= int{task.phase == Phase::reporting};
+  }
+  return too_many();
+}
+
 Hands Slots::hands() const {
-  const bool backed_up = uploading_ >= kUploadsPerSlot * abilities_.slots ||
-                         reporting_ >= kReportsPerSlot * abilities_.slots;
-  const std::int64_t slots = backed_up ? 0 : allowed_;
+  const std::int64_t slots = is_backed_up() ? 0 : allowed_;
   return {.slots = slots, .free_slots = std::max<std::int64_t>(slots - used_slots_, 0)};
 }
 
@@ -232,6 +247,21 @@ void Slots::hand_back() {
   }
 }
 
+bool Slots::is_stranded(const client::Run& run) const {
+  const wire::ServerId root = services_.grid.root_id();
+  return (run.work != root || run.results != root) && !services_.grid.at(run.results).connected();
+}
+
+void Slots::release_stranded() {
+  for (auto next = tasks_.begin(); next != tasks_.end();) {
+    const auto task = next++;
+    const bool waits = task->phase == Phase::queued ||
+                       (task->phase == Phase::computing && task->attempt->is_fetching());
+    if (waits && is_stranded(task->patch->run)) release(task);
+  }
+  start_queued();
+}
+
 void Slots::update_logbook() {
   std::vector<Underway> underway;
   std::vector<wire::TupleId> ids;
@@ -242,8 +272,11 @@ void Slots::update_logbook() {
       logbook_timer_.start(kLogbookDelay, [this] { update_logbook(); });
       continue;
     }
-    underway.push_back({task.patch->run, task.offer.stage, task.offer.index, task.offer.generation,
-                        task.holding.claim, task.holding.tuple});
+    // A relay may not outlive this device, so word of a death goes to the job's own server.
+    const std::optional<client::Run>& origin = task.patch->origin;
+    underway.push_back({origin.value_or(task.patch->run), task.offer.stage, task.offer.index,
+                        task.offer.generation, origin ? wire::ClaimId::none : task.holding.claim,
+                        task.holding.tuple});
     ids.push_back(task.holding.tuple);
   }
   if (std::exchange(logged_, ids) != ids) logbook_.write(underway);

@@ -53,6 +53,10 @@ class Slots {
   void drop(const Filter& chosen);
   /// Gives back all that is unfinished, each task once it has saved its state.
   void hand_back();
+  /// The server of its inputs and results is out of reach, while other runs may be able to go on.
+  [[nodiscard]] bool is_stranded(const client::Run& run) const;
+  /// Gives back the tasks of such runs that would only keep a slot waiting.
+  void release_stranded();
 
   [[nodiscard]] Hands hands() const;
   [[nodiscard]] std::int64_t busy() const { return used_slots_; }
@@ -76,6 +80,7 @@ class Slots {
   };
   using Place = std::list<Task>::iterator;
 
+  [[nodiscard]] bool is_backed_up() const;
   void start_queued();
   void start(Place task);
   void vacate(Task& task, Phase next);

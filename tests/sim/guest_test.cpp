@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/job_tuples.hpp"
+#include "composer/reputations.hpp"
 #include "tests/sim/toy_grid.hpp"
 
 namespace skep::test {
@@ -129,6 +130,38 @@ TEST_CASE_FIXTURE(GuestGrid, "revoking a device revokes the guests that it invit
   CHECK(static_cast<bool>(ask(*guest, wire::Renew{})));
   grid.client("owner").revoke("client");
   CHECK(refused(wire::Renew{}));
+}
+
+TEST_CASE_FIXTURE(GuestGrid, "a guest has only so much pinned at a time, and is in no cluster") {
+  ask(*guest, wire::Claim{.spaces = {offer({}, kOpenToGuests).task_space()}});
+  const auto upload = [](std::int64_t pin) {
+    return wire::BlobOffer{{{.size = space::BlobService::kMostUnprovenBytes}, wire::PinId{pin}}};
+  };
+  CHECK_FALSE(refused(upload(1)));
+  CHECK_FALSE(refused(upload(1)));
+  CHECK(refused(upload(2)));
+  ask(*guest, wire::Batch{.unpin = {wire::PinId{1}}});
+  CHECK_FALSE(refused(upload(2)));
+
+  client::Presence presence{.name = "guest", .guest = true};
+  presence.condition.trust = client::kGuestTrust;
+  const auto announce = [&] {
+    return wire::Batch{.changes = {client::put_keyed(client::kPresenceSpace, "guest", presence)}};
+  };
+  CHECK_FALSE(refused(announce()));
+  presence.cluster = "mine";
+  CHECK(refused(announce()));
+}
+
+TEST_CASE_FIXTURE(GuestGrid, "right results that follow a wrong one do not lift a guest's bar") {
+  composer::Reputations reputations(owner);
+  reputations.note({"guest", true}, {.wrong = 1});
+  pass(1s);
+  reputations.note({"guest", true}, {.right = 100});
+  pass(1min);
+  CHECK(refused(wire::Renew{}));
+  ask(owner, wire::Batch{.changes = {wire::Remove{client::kReputationsSpace, "guest"}}});
+  CHECK_FALSE(refused(wire::Renew{}));
 }
 
 }  // namespace

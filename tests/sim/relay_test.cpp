@@ -164,5 +164,18 @@ TEST_CASE_FIXTURE(
   expect_answer(first, toy);
 }
 
+TEST_CASE_FIXTURE(Office, "a coordinator with no room for a job's inputs makes way for another") {
+  const client::Cluster before = cluster();
+  node::Device::Profile cramped = grid.profile({});
+  cramped.cache.most = 1;
+  grid.crash_device(*before.coordinator);
+  grid.start_branch(*before.coordinator, cramped);
+  pass(5s);
+  REQUIRE(cluster().coordinator == before.coordinator);
+  expect_answer(post());
+  pass(5s);
+  CHECK(cluster().coordinator == before.alternates.at(0));
+}
+
 }  // namespace
 }  // namespace skep::test

@@ -44,6 +44,8 @@ enum class Fault { none, crash, unable, wrong, fail };
 class ToyGrid {
  public:
   explicit ToyGrid(std::uint64_t seed = 1);
+  /// Devices say goodbye as they go, when whatever the weather refers to has already gone.
+  ~ToyGrid() { grid.set_weather({}); }
 
   void start_composer(const std::string& name);
   /// `speed` divides the time of its tasks. It is what the worker says of itself too.
