@@ -1,7 +1,8 @@
 """Sites of hosts in network namespaces, with slow links between them.
 
-Each host is a namespace on its site's bridge. Each site's bridge reaches a central one through vde's
-wirefilter, which adds the delay. All of it lives in namespaces made here, and nothing leaves them.
+Each host is a namespace on its site's bridge. Each site's bridge reaches a central one through
+vde's wirefilter, which adds the delay. All of it lives in namespaces made here, and nothing leaves
+them.
 """
 
 import json

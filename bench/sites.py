@@ -54,7 +54,7 @@ class SiteGrid(Grid):
             acting = {device["name"] for device in devices if "coordinator" in device["roles"]}
             appointed = {cluster["coordinator"] for cluster in clusters} - {None}
             found = sorted(sorted(cluster["members"]) for cluster in clusters)
-            return found == sorted(map(sorted, expected)) and acting == appointed
+            return found == sorted(sorted(each) for each in expected) and acting == appointed
 
         try:
             wait_until(f"the clusters are {expected}", settled)

@@ -33,7 +33,7 @@ struct Survey {
 };
 
 /// A device that has neither measured anything nor said where it is has no place in it yet.
-Survey survey_of(std::span<const Site> sites);
+Survey survey_of(std::span<const Site> all);
 /// For a table of delays, in which every device can forward and coordinate.
 Survey survey_of(const Graph& graph);
 

@@ -93,6 +93,7 @@ std::vector<Findings> run_experiment(const Scenario& scenario, std::uint64_t see
   scenario.validate();
   if (scenario.policies.empty()) throw wire::BadInput("a scenario needs a policy");
   std::vector<Arm> arms;
+  arms.reserve(scenario.policies.size());
   for (const std::string& name : scenario.policies) arms.push_back(arm_named(name));
 
   std::vector<Trial> trials;

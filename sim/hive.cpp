@@ -42,6 +42,7 @@ std::vector<double> Hive::run() {
   while (unfinished_ > 0 && calendar.run_next()) {
   }
   std::vector<double> turnarounds;
+  turnarounds.reserve(jobs_.size());
   for (const Job& job : jobs_) turnarounds.push_back(job.turnaround.value());
   return turnarounds;
 }
@@ -67,7 +68,8 @@ void Hive::use_space(std::size_t space, const std::function<void(space::Engine&)
   }
   for (space::Engine::Answer& answer : engine.take_answers()) {
     send([this, space, answer = std::move(answer)]() mutable {
-      bees_[static_cast<std::size_t>(answer.ticket.session)]->answered(space, std::move(answer));
+      Bee& bee = *bees_[static_cast<std::size_t>(answer.ticket.session)];
+      bee.answered(space, std::move(answer));
     });
   }
 }
@@ -225,6 +227,7 @@ void Hive::show_adverts() {
   std::erase_if(adverts_,
                 [this](const auto& entry) { return entry.second.second <= calendar.now(); });
   std::vector<client::Advert> board;
+  board.reserve(adverts_.size());
   for (const auto& [run, advert] : adverts_) board.push_back({run, advert.first});
   send([this, board = std::move(board)] {
     for (const auto& bee : bees_) bee->hear(board);

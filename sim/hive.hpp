@@ -49,7 +49,7 @@ class Hive {
     wire::TupleId tuple{};
   };
 
-  Hive(const Setting& setting, const Arm& arm, const std::vector<Arrival>& arrivals,
+  Hive(const Setting& given, const Arm& chosen, const std::vector<Arrival>& arrivals,
        std::uint64_t seed);
   ~Hive();
 
@@ -92,7 +92,7 @@ class Hive {
 
   // In hive.cpp.
   void post(Job& job);
-  void open_backlog(std::size_t space);
+  void open_backlog(std::size_t number);
   void split(Job& job);
   void offer(Job& job, std::int64_t stage, std::int64_t tasks);
   void finish(Job& job);

@@ -121,7 +121,9 @@ void Forager::follow_or_scout(Fields& ranked) {
     const bool advertised = advert != adverts_.end();
     const double weight =
         scouting ? (advertised || (*other)->visited ? 0 : 1) : (advertised ? advert->profit : 0);
-    if (!(*other)->dry && weight > 0 && chance() * (total += weight) < weight) chosen = other;
+    if ((*other)->dry || !(weight > 0)) continue;
+    total += weight;
+    if (chance() * total < weight) chosen = other;
   }
   std::rotate(best, chosen, chosen + 1);
 }

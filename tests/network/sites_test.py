@@ -130,7 +130,8 @@ class Sites(unittest.TestCase):
         before = self.grid.topology()["clusters"][1]
         cut_off = self.grid.hosts[before["coordinator"]]
         job = self.post_steps(2)
-        self.network.isolate(cut_off, [each for each in self.grid.hosts.values() if each != cut_off])
+        others = [each for each in self.grid.hosts.values() if each != cut_off]
+        self.network.isolate(cut_off, others)
         self.grid.await_clusters({ROOT}, office - {before["coordinator"]})
         self.network.heal(cut_off)
         self.grid.await_clusters({ROOT}, office)

@@ -52,6 +52,7 @@ TEST_CASE_FIXTURE(ToyGrid, "hundreds of jobs that wait for an absent device hold
   start_worker("pi");
   const Toy tiny{.tasks = 1, .bytes = 1};
   std::vector<client::Job> waiting;
+  waiting.reserve(300);
   for (int job = 0; job < 300; ++job) waiting.push_back(post(tiny, {.needs = {.on = {"laptop"}}}));
   expect_answer(post());
   start_worker("laptop", 16);
