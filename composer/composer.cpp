@@ -13,6 +13,15 @@ constexpr wire::Duration kMakingWayInterval = std::chrono::seconds(2);
 constexpr wire::Duration kShunWhenUnable = std::chrono::minutes(1);
 constexpr wire::Duration kStandbyDelay = std::chrono::seconds(1);
 
+/// It ends the claim on the run's old ticket, and `composer` passes it over for a time.
+wire::Put put_ticket_away_from(const std::string& composer, wire::Duration time,
+                               const client::Ticket& ticket) {
+  wire::Put put = client::put_keyed(client::kTicketsSpace, ticket.run.key(), ticket);
+  put.shun = {composer};
+  put.shun_for = time;
+  return put;
+}
+
 }  // namespace
 
 Composer::Composer(client::Grid& grid, client::Blobs& blobs, jobs::Runner& runner,
@@ -123,13 +132,10 @@ void Composer::wait_for_piles() {
 void Composer::relieve(wire::ServerId server, const wire::Granted& granted) {
   wire::Batch batch{.changes = {wire::Complete{granted.claim}}};
   for (const client::Pile& pile : client::bodies_of<client::Pile>(granted.entries)) {
-    // The new ticket ends the other's claim. The guard holds only while the run lasts.
-    wire::Put put =
-        client::put_keyed(client::kTicketsSpace, pile.run.key(), client::Ticket{pile.run, true});
-    put.shun = {pile.composer};
-    put.shun_for = 2 * kStandbyDelay;
+    // The guard holds only while the run lasts.
     batch.guards.emplace_back(wire::HasVersion{pile.run.report_space(), "none"});
-    batch.changes.emplace_back(std::move(put));
+    batch.changes.emplace_back(
+        put_ticket_away_from(pile.composer, 2 * kStandbyDelay, {pile.run, true}));
   }
   grid_.at(server).commit(std::move(batch));
   claim(server, wire::Duration::zero());
@@ -155,11 +161,7 @@ void Composer::make_way() {
 }
 
 void Composer::requeue(const std::string& key, wire::Duration shun_for) {
-  // The new ticket ends the claim on the old one.
-  wire::Put put = client::put_keyed(client::kTicketsSpace, key, client::Ticket{held_.at(key).run});
-  put.shun = {grid_.name()};
-  put.shun_for = shun_for;
-  let_go(key, std::move(put));
+  let_go(key, put_ticket_away_from(grid_.name(), shun_for, {held_.at(key).run}));
 }
 
 void Composer::let_go(const std::string& key, std::optional<wire::Change> change) {

@@ -229,15 +229,19 @@ void Slots::release(Place task) {
   remove(task);
 }
 
-void Slots::drop(const Filter& chosen) {
+void Slots::release_if(const std::function<bool(const Task&)>& chosen) {
   for (auto next = tasks_.begin(); next != tasks_.end();) {
     const auto task = next++;
-    if (task->phase != Phase::reporting &&
-        chosen(task->patch->run, task->offer.stage, task->phase != Phase::queued)) {
-      release(task);
-    }
+    if (chosen(*task)) release(task);
   }
   start_queued();
+}
+
+void Slots::drop(const Filter& chosen) {
+  release_if([&](const Task& task) {
+    return task.phase != Phase::reporting &&
+           chosen(task.patch->run, task.offer.stage, task.phase != Phase::queued);
+  });
 }
 
 void Slots::hand_back() {
@@ -253,13 +257,11 @@ bool Slots::is_stranded(const client::Run& run) const {
 }
 
 void Slots::release_stranded() {
-  for (auto next = tasks_.begin(); next != tasks_.end();) {
-    const auto task = next++;
-    const bool waits = task->phase == Phase::queued ||
-                       (task->phase == Phase::computing && task->attempt->is_fetching());
-    if (waits && is_stranded(task->patch->run)) release(task);
-  }
-  start_queued();
+  release_if([this](const Task& task) {
+    const bool waits = task.phase == Phase::queued ||
+                       (task.phase == Phase::computing && task.attempt->is_fetching());
+    return waits && is_stranded(task.patch->run);
+  });
 }
 
 void Slots::update_logbook() {

@@ -86,6 +86,7 @@ class Slots {
   void vacate(Task& task, Phase next);
   void report(Place task, Attempt::Finished finished);
   void release(Place task);
+  void release_if(const std::function<bool(const Task&)>& chosen);
   void remove(Place task);
   void update_logbook();
 
