@@ -80,9 +80,13 @@ class Grid:
         """Until it is paired, a device runs its jobs on a private grid."""
         return Device(self._program, Path(self._folder.name, name))
 
-    def serve(self, slots: int) -> None:
-        self.start("server", "serve", "--listen", "127.0.0.1:0", "--slots", str(slots))
+    def serve(self, slots: int, *options: str, listen: str = "127.0.0.1:0") -> None:
+        self.start("server", "serve", "--listen", listen, "--slots", str(slots), *options)
         self._await("server", lambda: "serving on " in self.log("server").read_text())
+
+    def page_url(self, name: str = "server") -> str:
+        self._await(name, lambda: "page at " in self.log(name).read_text())
+        return self.log(name).read_text().partition("page at ")[2].split()[0]
 
     def add_worker(self, name: str, *options: str) -> None:
         self.start(name, "work", self.invite(), "--slots", "1", *options)

@@ -9,6 +9,7 @@ namespace skep::cli {
 void add_device_commands(const Command& program);
 void add_devices_command(const Command& program);
 void add_doctor_command(const Command& program);
+void add_invite_command(const Command& program);
 void add_membership_commands(const Command& program);
 void add_numerical_commands(const Command& program);
 void add_run_command(const Command& program);

@@ -116,11 +116,13 @@ void show_status_line(std::string_view line) {
   write_fully(STDERR_FILENO, std::string(kEraseLine) + shown);
 }
 
-std::string emphasised(std::string_view text) {
+bool stderr_has_colour() {
   const char* no_colour = std::getenv("NO_COLOR");
-  if (!stderr_is_terminal() || (no_colour != nullptr && *no_colour != '\0'))
-    return std::string(text);
-  return fmt::format("\x1b[1m{}\x1b[0m", text);
+  return stderr_is_terminal() && (no_colour == nullptr || *no_colour == '\0');
+}
+
+std::string emphasised(std::string_view text) {
+  return stderr_has_colour() ? fmt::format("\x1b[1m{}\x1b[0m", text) : std::string(text);
 }
 
 }  // namespace skep::cli

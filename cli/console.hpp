@@ -24,9 +24,11 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows);
 
 bool stdout_is_terminal();
 bool stderr_is_terminal();
+/// It is a terminal, and NO_COLOR is not set.
+bool stderr_has_colour();
 /// Replaces the line at the foot of a terminal; empty removes it. Any other output removes it too.
 void show_status_line(std::string_view line);
-/// In bold, if stderr is a terminal and NO_COLOR is not set.
+/// In bold, if stderr has colour.
 std::string emphasised(std::string_view text);
 
 }  // namespace skep::cli

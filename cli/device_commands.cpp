@@ -56,6 +56,7 @@ struct ServeCommand {
   std::string code;
   Connector connector;
   wire::Address listen{"0.0.0.0"};
+  node::WebOptions web;
   DeviceOptions device;
 
   void declare(const Command& command) {
@@ -64,20 +65,39 @@ struct ServeCommand {
     connector.declare(command);
     command.option("--listen", "HOST:PORT", "Where to listen (default: 0.0.0.0:7537)",
                    [this](const std::string& text) { listen = wire::Address::parse(text); });
+    command.option("--web", "HOST:PORT|off",
+                   "Where the page and the HTTP API listen (default on the root: the next port)",
+                   [this](const std::string& text) {
+                     web.off = text == "off";
+                     if (!web.off) web.address = wire::Address::parse(text, wire::kDefaultPort + 1);
+                   });
+    command.option("--web-cert", "FILE",
+                   "The page's certificate chain, as PEM (default: one that Skep makes)",
+                   web.certificate);
+    command.option("--web-key", "FILE", "Its key, if that is in another file", web.key);
+    command.option("--share", "DIR",
+                   "On the root: a folder whose files any job may name as share:PATH", web.share);
     device.declare(command);
   }
 
-  [[nodiscard]] Exit run() const {
+  Exit run() {
     const client::Home home;
     const node::Settings settings = device.settings(home);
+    if (!web.share.empty() && (!code.empty() || (home.pairing() && !home.is_root())))
+      throw wire::BadInput("--share: only the root can share a folder");
+    if (web.certificate.empty() && !web.key.empty())
+      throw wire::BadInput("--web-key needs --web-cert");
+    if (web.key.empty()) web.key = web.certificate;
     pair(home, settings, node::Standing::further_server, code, connector);
     wire::start_logging();
-    node::serve(home, settings, listen, [](const node::Serving& serving) {
-      print_out(fmt::format("serving on {} as {}\n", serving.address.text(), serving.name));
+    node::serve(home, settings, listen, web, [](const node::Serving& serving) {
+      const std::string page =
+          serving.page.empty() ? "" : fmt::format("page at {}\n", serving.page);
+      print_out(fmt::format("serving on {} as {}\n{}", serving.address.text(), serving.name, page));
       if (!serving.first_invitation || !stderr_is_terminal()) return;
       print_error_text(
           fmt::format("\nTo add a device, run this on it within 10 minutes:\n\n  {}\n\n`skep "
-                      "invite` makes more codes.\n\n",
+                      "invite` makes more codes, and `skep invite --phone` one for a phone.\n\n",
                       emphasised("skep work " + serving.first_invitation())));
     });
     return Exit::success;

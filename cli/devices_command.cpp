@@ -5,43 +5,24 @@
 #include "cli/commands.hpp"
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
+#include "client/device_status.hpp"
 
 namespace skep::cli {
 namespace {
 
-/// A device's own score is that for executing.
-double score_of(const client::Device& device) {
-  const auto found = device.condition.scores.find("executer");
-  return found == device.condition.scores.end() ? 0 : found->second.total;
-}
-
 std::string percent(double share) { return fmt::format("{:.0f}%", share * 100); }
-
-wire::Value json_form(const client::Device& device) {
-  const client::Condition& now = device.condition;
-  return wire::Map{{"name", device.name},
-                   {"online", device.online},
-                   {"root", device.root},
-                   {"guest", device.guest},
-                   {"roles", wire::to_value(device.roles)},
-                   {"score", score_of(device)},
-                   {"scores", wire::to_value(now.scores)},
-                   {"paused", now.paused.empty() || !device.online ? wire::Value() : now.paused},
-                   {"load", now.load},
-                   {"charge", wire::to_value(now.charge)},
-                   {"on_battery", now.on_battery},
-                   {"temperature", wire::to_value(now.temperature)},
-                   {"trust", now.trust},
-                   {"slots", device.slots},
-                   {"busy", device.busy},
-                   {"memory", device.memory},
-                   {"arch", device.arch},
-                   {"version", device.release},
-                   {"allows_commands", device.allows_commands}};
-}
 
 std::vector<std::string> table_row(const client::Device& device) {
   const std::string name = device.guest ? device.name + " (guest)" : device.name;
+  if (device.phone)
+    return {name,
+            "-",
+            "-",
+            "-",
+            "-",
+            "-",
+            device.allows_commands ? "posts them" : "no",
+            "uses the page or API"};
   if (!device.online)
     return {name, "-", "-", "-", "-", "-", "-", device.release.empty() ? "posts jobs" : "offline"};
   std::string roles;

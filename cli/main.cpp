@@ -35,6 +35,7 @@ int run_program(const Command::Words& arguments) {
       add_job_commands(program.group("Look after jobs"));
       add_logs_command(program.group("Look after jobs"));
       add_device_commands(program.group("Run a grid"));
+      add_invite_command(program.group("Run a grid"));
       add_membership_commands(program.group("Run a grid"));
       add_devices_command(program.group("Run a grid"));
       add_doctor_command(program.group("Run a grid"));

@@ -1,4 +1,4 @@
-// invite, leave and revoke.
+// leave and revoke.
 
 #include <fmt/core.h>
 
@@ -6,40 +6,9 @@
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
 #include "node/daemon.hpp"
-#include "wire/address.hpp"
 
 namespace skep::cli {
 namespace {
-
-struct InviteCommand {
-  client::InviteOptions options;
-  Connector connector;
-
-  void declare(const Command& command) {
-    command.flag("--guest", "The device can only lend its processor, to jobs posted with --guests",
-                 options.guest);
-    command.option("--ttl", "DURATION", "How long the code works (default: 10m)",
-                   [this](const std::string& text) { options.ttl = wire::parse_duration(text); });
-    command.option("--for", "DURATION",
-                   "How long the membership lasts (default: until it is revoked)",
-                   [this](const std::string& text) { options.term = wire::parse_duration(text); });
-    command.repeated("--address", "HOST:PORT",
-                     "Where the new device finds the root; may be repeated",
-                     [this](const std::string& text) {
-                       options.addresses.push_back(wire::Address::parse(text).text());
-                     });
-    connector.declare(command);
-  }
-
-  Exit run() {
-    print_out(connector.connect().invite(options) + "\n");
-    if (stdout_is_terminal()) {
-      say(fmt::format("on the new device, run `skep work CODE`; it works once, within {}",
-                      wire::format_duration(options.ttl)));
-    }
-    return Exit::success;
-  }
-};
 
 struct LeaveCommand {
   bool copy = false;
@@ -97,8 +66,6 @@ struct RevokeCommand {
 }  // namespace
 
 void add_membership_commands(const Command& program) {
-  add_command<InviteCommand>(program, "invite", "Print a code that pairs one more device",
-                             "skep invite\nskep invite --ttl 1h --address home.example.org:7537");
   add_command<LeaveCommand>(
       program, "leave", "Leave the grid, and erase this device's pairing and cache", "skep leave");
   add_command<RevokeCommand>(program, "revoke", "Cut a device off, at once and for good",

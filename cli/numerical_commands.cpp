@@ -60,6 +60,13 @@ struct FactorCommand {
 
   Exit run() {
     submitter.expect("factor", {});
+    if (Submitter::is_on_grid(numbers)) {
+      jobs::desk::Submission job{.kind = "factor"};
+      for (const std::string& word : numbers)
+        Submitter::is_on_grid({word}) ? job.inputs.push_back(submitter.upload(word))
+                                      : job.numbers.push_back(word);
+      return submitter.submit(std::move(job));
+    }
     jobs::FactorBuilder builder(scratch_folder());
     for (const std::string& number : numbers) builder.add_argument(number);
     if (numbers.empty()) {
@@ -111,6 +118,10 @@ struct FftCommand {
     if (options.rate && !reading.time.empty())
       throw wire::BadInput("give either --rate or --time, not both");
     submitter.expect("fft", destination);
+    if (Submitter::is_on_grid({input})) {
+      return submitter.submit(jobs::desk::Submission{
+          .kind = "fft", .inputs = {submitter.upload(input)}, .reading = reading, .fft = options});
+    }
     const formats::Array array = formats::read_array(input, reading, scratch_folder());
     return submitter.submit(jobs::draft_fft(array, input, options, scratch_folder()));
   }
@@ -135,6 +146,12 @@ struct MatmulCommand {
 
   Exit run() {
     submitter.expect("matmul", destination);
+    if (Submitter::is_on_grid({a, b})) {
+      return submitter.submit(
+          jobs::desk::Submission{.kind = "matmul",
+                                 .inputs = {submitter.upload(a), submitter.upload(b)},
+                                 .reading = reading});
+    }
     const formats::Array left = formats::read_array(a, reading, scratch_folder());
     formats::Array right = a == b ? left : formats::read_array(b, reading, scratch_folder());
     if (a == b) right.notes.clear();
@@ -151,9 +168,11 @@ void add_numerical_commands(const Command& program) {
                           "Find a signal's strongest frequencies, or write its whole transform",
                           "skep fft song.wav --plot spectrum.svg\n"
                           "skep fft weather.csv --column temperature --time date\n"
-                          "skep fft signal.npy -o spectrum.npy");
+                          "skep fft signal.npy -o spectrum.npy\n"
+                          "skep fft share:recordings/owl.wav");
   add_command<MatmulCommand>(program, "matmul", "Multiply two matrices",
-                             "skep matmul a.npy b.npy -o c.npy");
+                             "skep matmul a.npy b.npy -o c.npy\n"
+                             "skep matmul job:k3v9qa share:b.npy -o d.npy");
 }
 
 }  // namespace skep::cli

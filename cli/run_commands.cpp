@@ -34,14 +34,6 @@ class RunPresenter final : public Presenter {
   std::optional<jobs::RunCollector> collector_;
 };
 
-/// Takes Debian's and Apple's names too.
-std::string uname_of(const std::string& arch) {
-  return arch == "amd64"   ? "x86_64"
-         : arch == "arm64" ? "aarch64"
-         : arch == "armhf" ? "armv7l"
-                           : arch;
-}
-
 struct RunCommand {
   jobs::RunOptions options;
   Command::Words stray;
@@ -81,16 +73,14 @@ struct RunCommand {
     const Command needs = command.group("What a task needs");
     client::Needs& need = submitter.terms().needs;
     needs.option("--task-slots", "N|all", "Slots, for a command that uses several cores",
-                 [&need](const std::string& text) {
-                   need.slots = text == "all" ? 0 : wire::parse_integer(text, 1, 4096);
-                 });
+                 [&need](const std::string& text) { need.slots = jobs::parse_task_slots(text); });
     needs.option("--task-memory", "SIZE", "Memory; a device runs only as many at once as fit",
                  [&need](const std::string& text) { need.memory = wire::parse_size(text); });
     needs.option(
         "--task-timeout", "DURATION", "Fail a task that takes longer",
         [this](const std::string& text) { options.task_timeout = wire::parse_duration(text); });
     needs.option("--arch", "NAME", "Only devices of this architecture, such as x86_64 or aarch64",
-                 [&need](const std::string& text) { need.arch = uname_of(text); });
+                 [&need](const std::string& text) { need.arch = jobs::uname_of(text); });
     command.flag("--spares", "Let an idle, faster device run a second copy of a straggling task",
                  [this] { submitter.terms().spares = true; });
     submitter.declare(command);
@@ -102,6 +92,14 @@ struct RunCommand {
           fmt::format("'{}' stands before the --, after which the command goes", stray.front()));
     }
     submitter.expect(client::kCommandKind, destination);
+    if (Submitter::is_on_grid(options.each) || Submitter::is_on_grid(options.send) ||
+        Submitter::is_on_grid({options.lines})) {
+      options.lines = submitter.upload(options.lines);
+      require_a_willing_device();
+      options.each = submitter.upload(options.each, jobs::run::gather_items);
+      options.send = submitter.upload(options.send, jobs::run::gather_sent);
+      return submitter.submit(jobs::desk::Submission{.kind = client::kCommandKind, .run = options});
+    }
     jobs::RunBuilder builder(options, scratch_folder());
     require_a_willing_device();
     submitter.announce(builder.item_bytes());
@@ -117,7 +115,10 @@ struct RunCommand {
     if (submitter.is_private()) throw wire::BadInput("this machine cannot run the tasks: " + why);
     if (submitter.is_detached())
       return say("the job will wait for a device that can run it: " + why);
-    if (std::ranges::none_of(client.devices(), &client::Device::allows_commands)) {
+    const auto runs_commands = [](const client::Device& one) {
+      return one.allows_commands && !one.phone;
+    };
+    if (std::ranges::none_of(client.devices(), runs_commands)) {
       throw wire::Error(
           wire::Code::failed,
           "no device in the grid runs commands; start one with `skep work --allow-commands` or "

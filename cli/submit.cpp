@@ -42,11 +42,12 @@ void Submitter::declare(const Command& command) {
                });
   group.option("--tasks", "N", "Split at least N ways, where the input allows",
                [this](const std::string& text) {
-                 terms_.min_tasks = wire::parse_integer(text, 1, 1'000'000);
+                 terms_.min_tasks = wire::parse_integer(text, 1, client::kMostTasksAsked);
                });
   group.option("--priority", "N", "Higher goes first (default: 0)",
                [this](const std::string& text) {
-                 terms_.priority = wire::parse_integer(text, -1000, 1000);
+                 terms_.priority =
+                     wire::parse_integer(text, -client::kHighestPriority, client::kHighestPriority);
                });
   group.option("--deadline", "DURATION",
                "When it is due. It is scheduled to meet that, and goes on if it is late",
@@ -76,19 +77,9 @@ void Submitter::expect(const std::string& kind, const Destination& destination) 
 const client::Client& Submitter::client() {
   if (!client_) {
     client_ = local_ ? connector_.start_private_grid() : connector_.connect();
-    if (!terms_.needs.on.empty()) require_known_devices();
+    jobs::desk::require_known_devices(*client_, terms_.needs.on);
   }
   return *client_;
-}
-
-void Submitter::require_known_devices() {
-  const std::vector<client::Device> devices = client_->devices();
-  for (const std::string& name : terms_.needs.on) {
-    if (std::ranges::count(devices, name, &client::Device::name) == 0) {
-      throw wire::BadInput(
-          fmt::format("--on: there is no device named '{}'; `skep devices` lists them", name));
-    }
-  }
 }
 
 client::Posting& Submitter::posting() {
@@ -114,9 +105,13 @@ Exit Submitter::submit(jobs::Draft draft) {
   announce(bytes);
   const client::Order order{draft.kind, std::move(draft.args), store(std::move(draft.inputs))};
   bar_.reset();
-  const client::Job job = posting().post(order, draft.title);
+  const client::Job job = posting().post(order, draft.title, draft.notes);
   const bool own = !posting().repeated();
   posting_.reset();
+  return see_through(job, own);
+}
+
+Exit Submitter::see_through(const client::Job& job, bool own) {
   if (detach_) {
     print_out(job.id() + "\n");
     if (terms_.deadline) warn_if_it_will_be_late(job);

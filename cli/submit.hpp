@@ -2,6 +2,8 @@
 
 #include "cli/answer.hpp"
 #include "cli/connect.hpp"
+#include "jobs/desk/submission.hpp"
+#include "jobs/run/gather.hpp"
 
 namespace skep::cli {
 
@@ -26,9 +28,20 @@ class Submitter {
   /// Posts the job and, unless it is detached, presents its answer.
   Exit submit(jobs::Draft draft);
 
+  /// True if any of the words names data on the grid. The root then reads the inputs, so instead
+  /// of a draft it gets a submission, in which each local file is replaced by its `upload`.
+  static bool is_on_grid(const std::vector<std::string>& words);
+  /// Gives a word that is a reference already back unchanged.
+  std::string upload(const std::string& word);
+  /// The same for `--each` or `--send`, whose local paths `gather` finds.
+  std::vector<std::string> upload(const std::vector<std::string>& words,
+                                  decltype(&jobs::run::gather_items) gather);
+  Exit submit(jobs::desk::Submission submission);
+
  private:
   client::Posting& posting();
-  void require_known_devices();
+  /// `own` is false for a job that was already there.
+  Exit see_through(const client::Job& job, bool own);
 
   client::Terms terms_;
   std::string id_;

@@ -136,12 +136,7 @@ std::vector<JobStatus> Client::jobs() const {
     if (std::ranges::count(online, forward->server, &Presence::server) > 0) {
       forwards[forward->server][entry.key] = entry;
     } else {
-      all.push_back(
-          {.id = entry.key,
-           .kind = forward->kind,
-           .title = forward->title,
-           .waiting_for = "the server that holds it, which is offline; its true state is not known",
-           .age = entry.age});
+      all.push_back(status_of(entry.key, *forward, entry.age));
     }
   }
   for (auto& [server, by_id] : forwards) {
@@ -163,6 +158,8 @@ std::vector<JobStatus> Client::jobs() const {
 std::string Client::why_no_executer(const std::string& kind, const Needs& needs) const {
   return client::why_no_executer(connection_->online(), kind, needs);
 }
+
+Connection& connection_of(const Client& client) { return *client.connection_; }
 
 void Client::interrupt() const { connection_->driver().interrupt(); }
 

@@ -18,6 +18,8 @@ struct Device {
   bool online = false;
   bool root = false;
   bool guest = false;
+  /// A browser or a script, which uses the HTTP API. It is never online.
+  bool phone = false;
   /// Of "client", "executer", "composer", "space" and "coordinator".
   std::vector<std::string> roles;
   /// Of a device that is offline, these are as it last started.
@@ -26,11 +28,16 @@ struct Device {
   std::int64_t memory = 0;
   std::string arch;
   std::string release;
+  /// It runs commands or, if it is a phone, may post them.
   bool allows_commands = false;
   Condition condition;
   /// It runs `skep serve`.
   bool server = false;
   Whereabouts whereabouts;
+  /// Empty while the grid has only one server.
+  std::string cluster;
+  /// How many tasks of each job it was running, a few seconds ago at most.
+  std::map<std::string, std::int64_t> running;
 };
 
 struct InviteOptions {
@@ -101,6 +108,8 @@ class Client {
   void interrupt() const;
 
  private:
+  friend Connection& connection_of(const Client& client);
+
   std::shared_ptr<Connection> connection_;
 };
 

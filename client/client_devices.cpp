@@ -41,6 +41,8 @@ void describe(Device& device, const Presence& presence) {
   device.condition = presence.condition;
   device.server = presence.server.has_value();
   device.whereabouts = presence.whereabouts;
+  device.cluster = presence.cluster;
+  device.running = presence.running;
   device.allows_commands = presence.abilities.kinds.contains(kCommandKind);
 }
 
@@ -53,12 +55,17 @@ std::vector<Device> Client::devices() const {
       bodies_of<Presence>(connection_->list(connection_->root(), read_now(kProfilesSpace)));
   std::vector<Device> devices;
   for (const auto& [key, member] : members_of(*connection_)) {
-    Device device{
-        .name = member.name, .root = key == root_key, .guest = member.guest, .roles = {"client"}};
+    Device device{.name = member.name,
+                  .root = key == root_key,
+                  .guest = member.guest,
+                  .phone = member.phone,
+                  .roles = {"client"},
+                  .allows_commands = member.commands};
     const auto now = std::ranges::find(online, member.name, &Presence::name);
     const auto before = std::ranges::find(profiles, member.name, &Presence::name);
     device.online = now != online.end();
-    if (device.online || before != profiles.end()) describe(device, device.online ? *now : *before);
+    if (!member.phone && (device.online || before != profiles.end()))
+      describe(device, device.online ? *now : *before);
     devices.push_back(std::move(device));
   }
   std::ranges::sort(devices, {}, [](const Device& one) { return std::pair(!one.root, one.name); });

@@ -9,6 +9,8 @@
 
 namespace skep::client {
 
+class Client;
+
 enum class Interruptible { no, yes };
 
 /// Lets a caller block until the loop has done something.
@@ -122,5 +124,8 @@ class Connection {
   Grid& grid_;
   Blobs& blobs_;
 };
+
+/// For those parts of Skep that need more than the public calls.
+Connection& connection_of(const Client& client);
 
 }  // namespace skep::client

@@ -20,8 +20,10 @@ namespace {
 /// can resume after its client died. Any others get a temporary one.
 class Downloads {
  public:
-  explicit Downloads(const Home& home) : lock_(home.try_lock("downloads")) {
-    if (!lock_) temporary_.emplace(home.path());
+  /// With a `scratch` folder, it is always a temporary one, in there.
+  Downloads(const Home& home, const std::string& scratch)
+      : lock_(scratch.empty() ? home.try_lock("downloads") : std::nullopt) {
+    if (!lock_) temporary_.emplace(scratch.empty() ? home.path() : scratch);
     const std::string folder = lock_ ? home / "downloads" : temporary_->path();
     const auto yesterday = std::filesystem::file_time_type::clock::now() - std::chrono::days(1);
     std::error_code missing;
@@ -55,11 +57,11 @@ Blobs::Local local_blobs(const Home& home) {
 
 /// All that a connected client owns.
 struct Dialled {
-  Dialled(const Home& home, const ConnectOptions& options)
+  Dialled(const Home& home, const ConnectOptions& options, const std::string& scratch = {})
       : grid(driver.loop(),
              [&] {
                Grid::Options given = grid_options(driver.loop(), home);
-               given.connect_timeout = options.timeout;
+               if (scratch.empty()) given.connect_timeout = options.timeout;
                given.events.link = options.on_link;
                given.on_other_link = [tell = options.on_link](const std::string& server,
                                                               std::string_view why) {
@@ -67,7 +69,7 @@ struct Dialled {
                };
                return given;
              }()),
-        downloads(home),
+        downloads(home, scratch),
         blobs(grid, downloads.store(), {}, local_blobs(home)) {
     driver.start();
   }
@@ -157,6 +159,11 @@ Grid::Options grid_options(wire::AsioLoop& loop, const Home& home) {
 Client Client::connect(const ConnectOptions& options) {
   const auto dialled = std::make_shared<Dialled>(Home(options.home), options);
   dialled->connection.call(dialled->grid.root_id(), wire::Renew{});  // Any request makes contact.
+  return Client({dialled, &dialled->connection});
+}
+
+Client connect_beside(const Home& home, const std::string& scratch) {
+  const auto dialled = std::make_shared<Dialled>(home, ConnectOptions(), scratch);
   return Client({dialled, &dialled->connection});
 }
 

@@ -17,6 +17,12 @@ inline constexpr std::string_view kServerBlobsFolder = "blobs";
 /// The directory as last read.
 inline constexpr std::string_view kKnownServersFile = "servers.json";
 
+class Client;
+
+/// A client for the threads beside a running server. It does not wait for the first contact, and
+/// its downloads go to a folder within `scratch`.
+Client connect_beside(const Home& home, const std::string& scratch);
+
 struct JoinOptions {
   std::string code;
   /// Empty is the host's name, with a number added if that is taken.

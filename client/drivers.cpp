@@ -3,6 +3,11 @@
 namespace skep::client {
 namespace {
 
+constexpr auto kPatienceInterval = std::chrono::milliseconds(500);
+thread_local const ThreadDriver::Patience* innermost_patience = nullptr;
+
+thread_local std::optional<std::chrono::steady_clock::time_point> waiting_since;
+
 void throw_if_interrupted(bool& interrupted, Interruptible interruptible) {
   if (interruptible == Interruptible::yes && std::exchange(interrupted, false)) {
     throw wire::Error(wire::Code::interrupted, "interrupted");
@@ -10,6 +15,23 @@ void throw_if_interrupted(bool& interrupted, Interruptible interruptible) {
 }
 
 }  // namespace
+
+ThreadDriver::Patience::Patience(std::function<bool()> over)
+    : over_(std::move(over)), outer_(std::exchange(innermost_patience, this)) {}
+
+ThreadDriver::Patience::Patience(wire::Duration longest)
+    : Patience([longest] {
+        return waiting_since && std::chrono::steady_clock::now() - *waiting_since > longest;
+      }) {}
+
+ThreadDriver::Patience::~Patience() { innermost_patience = outer_; }
+
+bool ThreadDriver::Patience::is_over() {
+  for (const Patience* next = innermost_patience; next != nullptr; next = next->outer_) {
+    if (next->over_()) return true;
+  }
+  return false;
+}
 
 void ThreadDriver::start() {
   thread_ = std::thread([this] {
@@ -37,11 +59,16 @@ void ThreadDriver::publish(const wire::Loop::Action& change) {
 }
 
 void ThreadDriver::wait(const std::function<bool()>& ready, Interruptible interruptible) {
+  waiting_since = std::chrono::steady_clock::now();
+  const auto ending = wire::on_drop([] { waiting_since.reset(); });
   std::unique_lock lock(mutex_);
-  for (;; changed_.wait(lock)) {
+  for (;;) {
     throw_if_interrupted(interrupted_, interruptible);
     if (ready()) return;
     if (failure_) std::rethrow_exception(failure_);
+    if (Patience::is_over()) throw wire::Error(wire::Code::interrupted, "interrupted");
+    innermost_patience != nullptr ? void(changed_.wait_for(lock, kPatienceInterval))
+                                  : changed_.wait(lock);
   }
 }
 

@@ -14,6 +14,25 @@ namespace skep::client {
 /// Build what lives on the loop before `start`, and destroy it after `stop`.
 class ThreadDriver final : public Driver {
  public:
+  /// While this lasts, a wait on the thread that made it throws `Code::interrupted` once `over` is
+  /// true, even one that is not interruptible. That is asked after each change, and twice a second.
+  class Patience {
+   public:
+    explicit Patience(std::function<bool()> over);
+    /// It is over once any one wait has lasted this long.
+    explicit Patience(wire::Duration longest);
+    Patience(const Patience&) = delete;
+    Patience& operator=(const Patience&) = delete;
+    ~Patience();
+
+    /// This one, or any other that the thread has.
+    static bool is_over();
+
+   private:
+    std::function<bool()> over_;
+    const Patience* outer_;
+  };
+
   ~ThreadDriver() override { stop(); }
 
   wire::AsioLoop& loop() { return loop_; }

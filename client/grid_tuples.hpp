@@ -11,7 +11,8 @@
 
 namespace skep::client {
 
-/// `Member` and `Invited`, each under its public key in hexadecimal.
+/// `Member` and `Invited`, each under its public key in hexadecimal. web/credentials.hpp has the
+/// keys of phones.
 inline const std::string kMembersSpace = "skep.members";
 /// `ServerInfo`, under the server's key.
 inline const std::string kServersSpace = "skep.servers";
@@ -29,7 +30,10 @@ struct Member {
   bool guest = false;
   /// The name of the device that invited it. A guest is revoked along with that.
   std::string inviter;
-  SKEP_FIELDS(name, revoked, guest, inviter)
+  /// It has a token for the HTTP API instead of a key, and may or may not post commands.
+  bool phone = false;
+  bool commands = false;
+  SKEP_FIELDS(name, revoked, guest, inviter, phone, commands)
 };
 
 /// An invitation, as the root knows it. It expires with its tuple.
@@ -41,8 +45,12 @@ struct Invited {
   bool guest = false;
   std::optional<wire::Duration> term;
   std::string inviter;
-  SKEP_FIELDS(used_by, guest, term, inviter)
+  bool commands = false;
+  SKEP_FIELDS(used_by, guest, term, inviter, commands)
 };
+
+/// A used invitation is remembered this long, to tell whoever tries it again why it fails.
+inline constexpr wire::Duration kUsedInvitationLifetime = std::chrono::days(30);
 
 struct ServerInfo {
   SKEP_TYPE(server)
@@ -94,8 +102,10 @@ struct Presence {
   Whereabouts whereabouts;
   /// Empty until the root has said.
   std::string cluster;
+  /// How many tasks it is computing, by their job's id.
+  std::map<std::string, std::int64_t> running;
   SKEP_FIELDS(name, release, roles, abilities, server, busy, guest, weak, hosts_work, hosts_results,
-              condition, instance, performance, whereabouts, cluster)
+              condition, instance, performance, whereabouts, cluster, running)
 
   [[nodiscard]] bool has(Role role) const { return std::ranges::count(roles, role) > 0; }
 };

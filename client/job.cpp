@@ -37,6 +37,14 @@ Versioned load(Connection& connection, wire::ServerId server, const std::string&
   return versioned(*entry);
 }
 
+Posted load_posted(Connection& connection, wire::ServerId server, const std::string& id) {
+  const Run run = load(connection, server, id).record.run;
+  const std::optional<wire::Entry> entry = connection.find(server, run.job_space(), kOrderKey);
+  std::optional<Posted> posted = entry ? body_of<Posted>(entry->tuple) : std::nullopt;
+  if (!posted) throw_removed(id);
+  return std::move(*posted);
+}
+
 /// Applies the batch that `edit` makes of the current record, trying again if a composer got in
 /// first. False if `edit` makes none.
 bool update(Connection& connection, wire::ServerId server, const std::string& id,
@@ -97,12 +105,10 @@ JobStatus Job::status() const {
   return status;
 }
 
-Order Job::order() const {
-  const Run run = load(*connection_, server_, id_).record.run;
-  const std::optional<wire::Entry> entry = connection_->find(server_, run.job_space(), kOrderKey);
-  std::optional<Posted> posted = entry ? body_of<Posted>(entry->tuple) : std::nullopt;
-  if (!posted) throw_removed(id_);
-  return std::move(posted->order);
+Order Job::order() const { return load_posted(*connection_, server_, id_).order; }
+
+std::vector<std::string> Job::notes() const {
+  return load_posted(*connection_, server_, id_).notes;
 }
 
 JobStatus Job::wait() const { return follow({}); }

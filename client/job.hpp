@@ -84,8 +84,9 @@ class Job {
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] JobStatus status() const;
-  /// A job that is done no longer has its inputs.
   [[nodiscard]] Order order() const;
+  /// As they were posted.
+  [[nodiscard]] std::vector<std::string> notes() const;
 
   /// Blocks until the job ends.
   JobStatus wait() const;
@@ -119,12 +120,13 @@ class Posting {
   Posting& operator=(const Posting&) = delete;
   ~Posting();
 
-  /// Uploads data for the job, which keeps it until it is done.
+  /// Uploads data for the job, which keeps it for as long as its answer.
   std::vector<wire::Piece> store(std::vector<wire::Content> contents, Progress progress = {});
 
   /// Returns once the job is safe on disk. Posting the same order again under the same id gives the
   /// job that is there; a different one throws `wire::BadInput`.
-  Job post(const Order& order, const std::string& title);
+  Job post(const Order& order, const std::string& title,
+           const std::vector<std::string>& notes = {});
   /// `post` found the job already there.
   [[nodiscard]] bool repeated() const { return repeated_; }
 

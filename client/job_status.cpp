@@ -75,6 +75,14 @@ JobStatus status_of(const Record& record, wire::Duration age, const std::vector<
   return status;
 }
 
+JobStatus status_of(const std::string& id, const Forward& forward, wire::Duration age) {
+  return {.id = id,
+          .kind = forward.kind,
+          .title = forward.title,
+          .waiting_for = "the server that holds it, which is offline; its true state is not known",
+          .age = age};
+}
+
 wire::Value json_form(const JobStatus& status) {
   return wire::Map{
       {"id", status.id},
@@ -85,6 +93,7 @@ wire::Value json_form(const JobStatus& status) {
       {"reason", text_or_nil(status.reason)},
       {"split", text_or_nil(status.summary)},
       {"tasks", wire::to_value(status.tasks)},
+      {"searching", status.searching},
       {"devices", wire::to_value(status.devices)},
       {"excluded", wire::to_value(status.excluded)},
       {"composer", text_or_nil(status.composer)},

@@ -8,6 +8,9 @@ namespace skep::client {
 /// `age` is that of the record's tuple. Without `online`, it cannot say what the job waits for.
 JobStatus status_of(const Record& record, wire::Duration age, const std::vector<Presence>* online);
 
+/// Of a job whose own server has not answered.
+JobStatus status_of(const std::string& id, const Forward& forward, wire::Duration age);
+
 /// Why none of the devices can run a job's tasks, in words. Empty if one can.
 std::string why_no_executer(const std::vector<Presence>& online, const std::string& kind,
                             const Needs& needs);

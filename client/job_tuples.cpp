@@ -4,6 +4,19 @@
 
 namespace skep::client {
 
+std::string make_job_id(std::int64_t random) {
+  constexpr std::string_view kAlphabet = "abcdefghjkmnpqrstuvwxyz23456789";
+  constexpr std::uint64_t kLetters = 23;
+  auto rest = static_cast<std::uint64_t>(random);
+  std::string id;
+  while (id.size() < 6) {
+    const std::uint64_t base = id.empty() ? kLetters : kAlphabet.size();
+    id += kAlphabet[static_cast<std::size_t>(rest % base)];
+    rest /= base;
+  }
+  return id;
+}
+
 std::string task_key(std::int64_t stage, std::int64_t index) {
   return fmt::format("{}.{}", stage, index);
 }

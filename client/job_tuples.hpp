@@ -151,15 +151,17 @@ struct Pile {
   SKEP_FIELDS(run, composer)
 };
 
-/// The job's order, under `kOrderKey`. A job that is done no longer has its inputs.
+/// The job's order, under `kOrderKey`.
 struct Posted {
   SKEP_TYPE(order)
   Order order;
-  SKEP_FIELDS(order)
+  /// What its poster should know, such as a column that was left out.
+  std::vector<std::string> notes;
+  SKEP_FIELDS(order, notes)
 };
 inline const std::string kOrderKey = "order";
 
-/// Keeps blobs that the job names only inside its data, until it is done.
+/// Keeps blobs that the job names only inside its data.
 struct Hold {
   SKEP_TYPE(hold)
   std::vector<wire::BlobRef> blobs;
@@ -275,6 +277,9 @@ struct Report {
   double speed = 0;
   SKEP_FIELDS(verdict, generation, result, guest, late, work, speed)
 };
+
+/// Short enough to type, with no letters that look like digits, and never all digits.
+std::string make_job_id(std::int64_t random);
 
 std::string task_key(std::int64_t stage, std::int64_t index);
 

@@ -13,20 +13,6 @@ constexpr std::size_t kBlobsPerHold = 10'000;
 constexpr wire::Duration kUnpostedLifetime = std::chrono::days(1);
 constexpr std::size_t kTitleBytes = 200;
 
-/// Short enough to type, with no letters that look like digits, and never all digits.
-std::string make_job_id(std::int64_t random) {
-  constexpr std::string_view kAlphabet = "abcdefghjkmnpqrstuvwxyz23456789";
-  constexpr std::uint64_t kLetters = 23;
-  auto rest = static_cast<std::uint64_t>(random);
-  std::string id;
-  while (id.size() < 6) {
-    const std::uint64_t base = id.empty() ? kLetters : kAlphabet.size();
-    id += kAlphabet[static_cast<std::size_t>(rest % base)];
-    rest /= base;
-  }
-  return id;
-}
-
 }  // namespace
 
 Posting::Posting(std::shared_ptr<Connection> connection, std::string id, Terms terms,
@@ -65,7 +51,8 @@ bool Posting::reserve(const std::string& id, const std::string& kind, const std:
   return entry && body_of<Forward>(entry->tuple).value_or(Forward()).server == results_;
 }
 
-Job Posting::post(const Order& order, const std::string& title) {
+Job Posting::post(const Order& order, const std::string& title,
+                  const std::vector<std::string>& notes) {
   Record record{.run = {.job = id_,
                         .uid = fmt::format("{:016x}", connection_->random()),
                         .results = results_,
@@ -93,7 +80,7 @@ Job Posting::post(const Order& order, const std::string& title) {
     }
     wire::Batch batch = save_record(record, wire::TupleId::none);
     batch.changes.emplace_back(wire::MakeSpace{space});
-    batch.changes.emplace_back(put_keyed(space, kOrderKey, Posted{order}));
+    batch.changes.emplace_back(put_keyed(space, kOrderKey, Posted{order, notes}));
     add_run(batch, run);
     auto outcome = wire::attempt([&] { return connection_->commit(results_, batch); });
     if (outcome) return {connection_, results_, run.job};

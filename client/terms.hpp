@@ -20,6 +20,9 @@ struct Needs {
   SKEP_FIELDS(kind_version, slots, memory, arch, on, guests)
 };
 
+inline constexpr std::int64_t kMostTasksAsked = 1'000'000;
+inline constexpr std::int64_t kHighestPriority = 1000;
+
 /// How a job is to be run, whatever its kind.
 struct Terms {
   Needs needs;

@@ -181,10 +181,7 @@ void Composition::save(Ledger next, const Ledger::Round& round,
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::News>()});
   }
   if (next.record().state == client::JobState::done) {
-    batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Hold>()});
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Checkpoint>()});
-    batch.changes.emplace_back(client::put_keyed(run_.job_space(), client::kOrderKey,
-                                                 client::Posted{{order_.kind, order_.args}}));
   }
 
   const bool last_resort = parts.empty() && round.settled.empty() && next.ended();

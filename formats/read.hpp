@@ -5,6 +5,7 @@
 #include <string>
 
 #include "formats/array.hpp"
+#include "wire/fields.hpp"
 
 namespace skep::formats {
 
@@ -13,6 +14,8 @@ enum class Use {
   signals,  ///< Every text column is left out, with a note.
   matrix,   ///< Row labels or an index in front are left out, with a note. Other text is refused.
 };
+
+constexpr auto names(Use /*tag*/) { return std::to_array<std::string_view>({"signals", "matrix"}); }
 
 /// What stands in for a missing value in a table.
 enum class Fill { zero, nan, previous, linear };
@@ -46,6 +49,7 @@ struct ReadOptions {
   std::optional<bool> header;
   /// `--skip-rows`: lines to pass over at the top of the file.
   std::int64_t skip_rows = 0;
+  SKEP_FIELDS(use, column, time, fill, decimal, delimiter, header, skip_rows)
 };
 
 /// Reads a .npy file, a table, a Matrix Market file or a recording, whichever the content shows

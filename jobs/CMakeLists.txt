@@ -11,3 +11,4 @@ skep_library(runner
 add_subdirectory(factor)
 add_subdirectory(arrays)
 add_subdirectory(run)
+add_subdirectory(desk)

@@ -69,6 +69,7 @@ class Daemon {
   }
 
   wire::AsioLoop& loop() { return loop_; }
+  [[nodiscard]] const std::string& scratch() const { return scratch_.path(); }
   /// Null unless it is running.
   client::Grid* grid() { return grid_; }
   [[nodiscard]] std::int64_t slots() const { return profile_.abilities.slots; }
@@ -170,10 +171,12 @@ struct ServerParts {
   std::shared_ptr<space::BlobStore> blobs;
 };
 
-void serve_as_root(const client::Home& home, const Settings& settings, wire::Address address,
-                   const std::function<void(const Serving&)>& ready) {
+void serve_as_root(const client::Home& home, const Settings& settings, const wire::Address& asked,
+                   const WebOptions& web, const std::function<void(const Serving&)>& ready) {
   Daemon daemon(home, settings, Standing::root);
+  wire::Address address = asked;
   ServerParts parts(home, daemon.loop(), address);
+  FrontDoor door(home, web, Standing::root, asked, address);
   const wire::PublicKey& key = parts.keys.key;
   Root root(daemon.loop(), {key, parts.store.get(), parts.blobs.get()});
   const std::vector<std::string> addresses = public_addresses(address);
@@ -193,14 +196,19 @@ void serve_as_root(const client::Home& home, const Settings& settings, wire::Add
   grid.dialer_for = parts.shortcut(grid.dialer_for);
   daemon.run(std::move(grid), parts.local(), {[&](Device& device) {
                serving.name = device.grid().name();
-               ready(serving);
+               door.open(device.grid(), daemon.scratch(), [&](std::string page) {
+                 serving.page = std::move(page);
+                 ready(serving);
+               });
              }});
 }
 
-void serve_as_branch(const client::Home& home, const Settings& settings, wire::Address address,
-                     const std::function<void(const Serving&)>& ready) {
+void serve_as_branch(const client::Home& home, const Settings& settings, const wire::Address& asked,
+                     const WebOptions& web, const std::function<void(const Serving&)>& ready) {
   Daemon daemon(home, settings, Standing::further_server);
+  wire::Address address = asked;
   ServerParts parts(home, daemon.loop(), address);
+  FrontDoor door(home, web, Standing::further_server, asked, address);
   Branch branch(daemon.loop(), parts.keys.key, parts.store.get(), parts.blobs.get());
   parts.open_doors(branch.server(), daemon);
 
@@ -208,7 +216,9 @@ void serve_as_branch(const client::Home& home, const Settings& settings, wire::A
   grid.dialer_for = parts.shortcut(grid.dialer_for);
   const auto enrol = [&](Device& device) {
     branch.enrol(device.grid(), public_addresses(address), [&] {
-      ready({address, device.grid().name()});
+      door.open(device.grid(), daemon.scratch(), [&](std::string page) {
+        ready({address, device.grid().name(), std::move(page)});
+      });
     });
   };
   daemon.run(std::move(grid), parts.local(), {enrol, [&] { branch.leave(); }});
@@ -217,9 +227,9 @@ void serve_as_branch(const client::Home& home, const Settings& settings, wire::A
 }  // namespace
 
 void serve(const client::Home& home, const Settings& settings, const wire::Address& address,
-           const std::function<void(const Serving&)>& ready) {
+           const WebOptions& web, const std::function<void(const Serving&)>& ready) {
   (home.pairing() && !home.is_root() ? serve_as_branch : serve_as_root)(home, settings, address,
-                                                                        ready);
+                                                                        web, ready);
 }
 
 void work(const client::Home& home, const Settings& settings,

@@ -236,6 +236,7 @@ client::Presence Device::describe() {
       .on_battery = reading_.battery && reading_.battery->discharging,
       .temperature = reading_.temperature,
       .trust = reputation_.trust(guest())};
+  if (executer_) presence.running = executer_->running();
   presence.performance = history_.at(grid_.loop().now());
   presence.performance.round_trip = wire::to_seconds(grid_.root().round_trip());
   // One that is unplugged, or paused by its owner, should not be leant on.

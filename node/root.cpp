@@ -4,6 +4,8 @@
 
 #include "client/job_tuples.hpp"
 #include "client/reputation.hpp"
+#include "jobs/desk/clerk.hpp"
+#include "web/site.hpp"
 
 namespace skep::node {
 
@@ -23,7 +25,8 @@ void Root::open(const std::string& name, const std::string& fallback,
        {client::kMembersSpace, client::kServersSpace, client::kPresenceSpace,
         client::kProfilesSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,
         client::kGuestPatchesSpace, client::kReputationsSpace, client::kAdvertsSpace,
-        client::kPilesSpace, client::kTopologySpace}) {
+        client::kPilesSpace, client::kTopologySpace, jobs::desk::kDeskSpace, web::kSitesSpace,
+        web::kUploadsSpace}) {
     batch.changes.emplace_back(wire::MakeSpace{space});
   }
   batch.changes.emplace_back(client::put_keyed(client::kMembersSpace, key, member));

@@ -8,12 +8,6 @@
 #include "node/members.hpp"
 
 namespace skep::node {
-namespace {
-
-/// A used invitation is remembered this long, to tell whoever tries it again why it fails.
-constexpr wire::Duration kUsedInvitationLifetime = std::chrono::days(30);
-
-}  // namespace
 
 std::optional<client::Member> find_member(space::Table& table, const std::string& key) {
   return find_body<client::Member>(table, client::kMembersSpace, key);
@@ -74,7 +68,7 @@ wire::Paired RootGate::pair(space::Engine& engine, const wire::PublicKey& invita
   wire::Put membership = client::put_keyed(client::kMembersSpace, key, member);
   membership.ttl = invited.term;
   wire::Put used = client::put_keyed(client::kMembersSpace, invitation.hex(), invited);
-  used.ttl = kUsedInvitationLifetime;
+  used.ttl = client::kUsedInvitationLifetime;
   engine.apply({.changes = {std::move(membership), std::move(used)}});
   wire::log_info(fmt::format("paired with {}", member.name));
   return {member.name};

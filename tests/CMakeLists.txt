@@ -19,6 +19,21 @@ include(\"${PROJECT_SOURCE_DIR}/cmake/list_cases.cmake\")\n")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
 endfunction()
 
-foreach(suite wire formats roles space client factor arrays composer worker coordinator sim system network samples)
+# skep_python_test(SUITE FILE [PROPERTY VALUE]...) makes one CTest test of each unittest method.
+function(skep_python_test suite file)
+  file(STRINGS ${file} cases REGEX "^    def test_")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  foreach(case IN LISTS cases)
+    string(REGEX MATCH "test_([a-z0-9_]+)" method "${case}")
+    string(REPLACE "_" " " name "${suite}: ${CMAKE_MATCH_1}")
+    add_test(NAME ${name} COMMAND ${SKEP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file} -k *.${method})
+    set_tests_properties(${name} PROPERTIES
+      LABELS ${suite} TIMEOUT 400 SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "Ran 0 tests" ${ARGN}
+      ENVIRONMENT "SKEP_PROGRAM=$<TARGET_FILE:skep>;PYTHONPATH=${PROJECT_SOURCE_DIR}")
+  endforeach()
+endfunction()
+
+foreach(suite wire formats roles space client factor arrays composer worker coordinator sim system
+              web page network samples)
   add_subdirectory(${suite})
 endforeach()

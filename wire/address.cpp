@@ -11,10 +11,11 @@
 
 namespace skep::wire {
 
-Address Address::parse(std::string_view text) {
+Address Address::parse(std::string_view text, int default_port) {
   const bool bracketed = text.starts_with('[') && text.find(']') != std::string_view::npos;
   const std::size_t end = bracketed ? text.find(']') + 1 : std::min(text.find(':'), text.size());
-  Address address{std::string(bracketed ? text.substr(1, end - 2) : text.substr(0, end))};
+  Address address{std::string(bracketed ? text.substr(1, end - 2) : text.substr(0, end)),
+                  default_port};
   bool valid = !address.host.empty() && address.host.size() < 256 &&
                std::ranges::all_of(address.host, [](unsigned char c) {
                  return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || c == ':';
@@ -27,7 +28,7 @@ Address Address::parse(std::string_view text) {
   }
   if (!valid) {
     throw BadInput(fmt::format("'{}' is not an address; write it like 192.168.1.20:{}",
-                               printable(text), kDefaultPort));
+                               printable(text), default_port));
   }
   return address;
 }

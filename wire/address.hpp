@@ -13,7 +13,7 @@ struct Address {
   int port = kDefaultPort;
 
   /// Reads `HOST:PORT`, `[IPV6]:PORT`, or a host alone. Throws `BadInput`.
-  static Address parse(std::string_view text);
+  static Address parse(std::string_view text, int default_port = kDefaultPort);
   [[nodiscard]] std::string text() const;
   [[nodiscard]] bool is_ipv6() const { return host.find(':') != std::string::npos; }
 };

@@ -23,10 +23,16 @@ struct BlobForm {
 bool is_tagged(const Map& map) {
   if (map.size() != 1) return false;
   const std::string& key = map.front().first;
-  return key == "$bytes" || key == "$float" || key == "$blob" || key == "$map";
+  return key == "$bytes" || key == "$float" || key == "$int" || key == "$blob" || key == "$map";
 }
 
 std::string json_string(const std::string& text) { return nlohmann::json(to_utf8(text)).dump(); }
+
+std::string json_integer(std::int64_t number, LargeIntegers large) {
+  constexpr std::int64_t kSafest = (std::int64_t{1} << 53) - 1;
+  const bool bare = large == LargeIntegers::bare || (-kSafest <= number && number <= kSafest);
+  return bare ? std::to_string(number) : fmt::format(R"({{"$int":"{}"}})", number);
+}
 
 std::string json_float(double number) {
   if (std::isnan(number)) return R"({"$float":"nan"})";
@@ -35,10 +41,11 @@ std::string json_float(double number) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
-std::string json_object(const Map& map) {
+std::string json_object(const Map& map, LargeIntegers large) {
   std::string text = "{";
   for (const auto& [key, item] : map) {
-    text += fmt::format("{}{}:{}", text.size() > 1 ? "," : "", json_string(key), to_json(item));
+    text +=
+        fmt::format("{}{}:{}", text.size() > 1 ? "," : "", json_string(key), to_json(item, large));
   }
   return text + "}";
 }
@@ -75,7 +82,11 @@ Value untag(const Value& value) {
   const auto& [tag, body] = map->front();
   if (tag == "$map") return untag_entries(body.as<Map>());
   if (tag == "$blob") return untag_blob(from_value<BlobForm>(body));
+  if (tag == "$float" && body.type() == Type::real) return body;
+  if (tag == "$float" && body.type() == Type::integer)
+    return static_cast<double>(body.as<std::int64_t>());
   const auto& text = body.as<std::string>();
+  if (tag == "$int") return parse_integer(text, INT64_MIN, INT64_MAX);
   if (tag == "$bytes") {
     if (auto bytes = from_base64url(text)) return Bytes{std::move(*bytes)};
     throw BadInput("$bytes needs unpadded base64url text");
@@ -83,7 +94,7 @@ Value untag(const Value& value) {
   if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
   if (text == "inf") return std::numeric_limits<double>::infinity();
   if (text == "-inf") return -std::numeric_limits<double>::infinity();
-  throw BadInput(R"($float is "nan", "inf" or "-inf")");
+  throw BadInput(R"($float is a number, "nan", "inf" or "-inf")");
 }
 
 class JsonEvents final : public nlohmann::json::json_sax_t {
@@ -126,14 +137,14 @@ class JsonEvents final : public nlohmann::json::json_sax_t {
 
 }  // namespace
 
-std::string to_json(const Value& value) {
+std::string to_json(const Value& value, LargeIntegers large) {
   switch (value.type()) {
     case Type::nil:
       return "null";
     case Type::boolean:
       return value.as<bool>() ? "true" : "false";
     case Type::integer:
-      return std::to_string(value.as<std::int64_t>());
+      return json_integer(value.as<std::int64_t>(), large);
     case Type::real:
       return json_float(value.as<double>());
     case Type::string:
@@ -149,11 +160,11 @@ std::string to_json(const Value& value) {
     case Type::list: {
       std::string text = "[";
       for (const Value& item : value.as<List>())
-        text += (text.size() > 1 ? "," : "") + to_json(item);
+        text += (text.size() > 1 ? "," : "") + to_json(item, large);
       return text + "]";
     }
     case Type::map: {
-      const std::string text = json_object(value.as<Map>());
+      const std::string text = json_object(value.as<Map>(), large);
       return is_tagged(value.as<Map>()) ? fmt::format(R"({{"$map":{}}})", text) : text;
     }
   }

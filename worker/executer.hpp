@@ -48,6 +48,7 @@ class Executer {
   void stop(std::function<void()> done);
 
   [[nodiscard]] std::int64_t busy() const { return slots_.busy(); }
+  [[nodiscard]] std::map<std::string, std::int64_t> running() const { return slots_.running(); }
   [[nodiscard]] bool idle() const { return slots_.idle(); }
 
  private:

@@ -103,6 +103,14 @@ bool Slots::is_backed_up() const {
   return too_many();
 }
 
+std::map<std::string, std::int64_t> Slots::running() const {
+  std::map<std::string, std::int64_t> counts;
+  for (const Task& task : tasks_) {
+    if (task.phase == Phase::computing) ++counts[task.patch->run.job];
+  }
+  return counts;
+}
+
 Hands Slots::hands() const {
   const std::int64_t slots = is_backed_up() ? 0 : allowed_;
   return {.slots = slots, .free_slots = std::max<std::int64_t>(slots - used_slots_, 0)};

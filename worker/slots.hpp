@@ -60,6 +60,8 @@ class Slots {
 
   [[nodiscard]] Hands hands() const;
   [[nodiscard]] std::int64_t busy() const { return used_slots_; }
+  /// How many tasks are computing, by their job's id.
+  [[nodiscard]] std::map<std::string, std::int64_t> running() const;
   [[nodiscard]] bool idle() const { return tasks_.empty() && reporter_.idle(); }
 
  private:

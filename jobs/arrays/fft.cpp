@@ -68,17 +68,6 @@ void write_transposed(const formats::Array& array, const wire::File& to) {
   }
 }
 
-/// A task could not fetch a column by itself: it is spread over every row.
-wire::Content columns_as_rows(const formats::Array& array, const std::string& scratch_folder) {
-  if (array.rows <= 1 || array.columns <= 1) return array.data;
-  std::string path = scratch_folder + "/signals-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) wire::throw_errno("create", path);
-  const wire::File file(descriptor, path);
-  with_type(array.element, [&]<class T>(T) { write_transposed<T>(array, file); });
-  return wire::Content::of_file(path, 0, array.data.size);
-}
-
 bool signals_are_rows(const formats::Array& array, std::string_view name, std::optional<int> axis) {
   if (!axis) return array.rows == 1 && array.columns > 1;
   if (axis != 0 && axis != 1) throw wire::BadInput("--axis must be 0 (columns) or 1 (rows)");
@@ -89,6 +78,16 @@ bool signals_are_rows(const formats::Array& array, std::string_view name, std::o
 }
 
 }  // namespace
+
+wire::Content transposed(const formats::Array& array, const std::string& scratch_folder) {
+  if (array.rows <= 1 || array.columns <= 1) return array.data;
+  std::string path = scratch_folder + "/signals-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) wire::throw_errno("create", path);
+  const wire::File file(descriptor, path);
+  with_type(array.element, [&]<class T>(T) { write_transposed<T>(array, file); });
+  return wire::Content::of_file(path, 0, array.data.size);
+}
 
 Draft draft_fft(const formats::Array& array, std::string_view name, const FftOptions& options,
                 const std::string& scratch_folder) {
@@ -111,12 +110,13 @@ Draft draft_fft(const formats::Array& array, std::string_view name, const FftOpt
     args.names = array.column_names;
     args.names.resize(std::min(args.names.size(), to_size(kOutlinedSignals)));
   }
+  // A task could not fetch a column by itself: it is spread over every row.
   return {.kind = std::string(kFftKind),
           .title = fmt::format("{}{} ({} of {})", options.inverse ? "inverse of " : "", shown,
                                wire::plural(transform.signals, "signal"),
                                wire::plural(transform.length, "point")),
           .args = wire::to_value(args),
-          .inputs = cut_into_blocks(by_rows ? array.data : columns_as_rows(array, scratch_folder),
+          .inputs = cut_into_blocks(by_rows ? array.data : transposed(array, scratch_folder),
                                     transform.length * size_of(array.element)),
           .notes = array.notes};
 }

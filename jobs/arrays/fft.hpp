@@ -16,6 +16,7 @@ struct FftOptions {
   std::optional<int> axis;
   /// Samples a second, in place of what the file says.
   std::optional<double> rate;
+  SKEP_FIELDS(inverse, axis, rate)
 };
 
 /// What is to be computed.
@@ -49,6 +50,9 @@ struct FftArgs {
 /// Throws `wire::BadInput` if the options do not suit the array.
 Draft draft_fft(const formats::Array& array, std::string_view name, const FftOptions& options,
                 const std::string& scratch_folder);
+
+/// The array's data, column after column. It may lie in `scratch_folder`.
+wire::Content transposed(const formats::Array& array, const std::string& scratch_folder);
 
 /// Writes the transform, given the order's arguments and all parts of the answer.
 /// Only Matrix Market needs a file that can seek.

@@ -152,7 +152,7 @@ std::string peaks_table(const Peaks& peaks) {
   return text;
 }
 
-std::string plot_spectrum(const wire::Value& args, std::span<const client::Part> parts) {
+formats::Spectrum spectrum_of(const wire::Value& args, std::span<const client::Part> parts) {
   const auto fft = wire::from_value<FftArgs>(args);
   formats::Spectrum spectrum{.title = "Spectrum of " + fft.source,
                              .frequency_unit = frequency_unit(fft)};
@@ -163,7 +163,11 @@ std::string plot_spectrum(const wire::Value& args, std::span<const client::Part>
     spectrum.title +=
         fmt::format(" (the first {} of {} signals)", spectrum.series.size(), fft.transform.signals);
   }
-  return formats::spectrum_svg(spectrum);
+  return spectrum;
+}
+
+std::string plot_spectrum(const wire::Value& args, std::span<const client::Part> parts) {
+  return formats::spectrum_svg(spectrum_of(args, parts));
 }
 
 }  // namespace skep::jobs

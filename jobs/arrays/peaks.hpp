@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/work.hpp"
+#include "formats/plot.hpp"
 
 namespace skep::jobs {
 
@@ -49,6 +50,8 @@ Peaks find_peaks(const wire::Value& args, std::span<const client::Part> parts);
 
 /// A table for each signal, ready to print.
 std::string peaks_table(const Peaks& peaks);
+
+formats::Spectrum spectrum_of(const wire::Value& args, std::span<const client::Part> parts);
 
 /// The spectrum as an SVG picture, with its peaks marked.
 std::string plot_spectrum(const wire::Value& args, std::span<const client::Part> parts);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include <filesystem>
 #include "formats/encoding.hpp"
 #include "formats/lines.hpp"
 #include "jobs/run/gather.hpp"
@@ -81,7 +82,19 @@ bool is_parameter_name(const std::string& name) {
 
 }  // namespace
 
-RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch)
+std::int64_t parse_task_slots(const std::string& text) {
+  return text == "all" ? 0 : wire::parse_integer(text, 1, 4096);
+}
+
+std::string uname_of(const std::string& arch) {
+  return arch == "amd64"   ? "x86_64"
+         : arch == "arm64" ? "aarch64"
+         : arch == "armhf" ? "armv7l"
+                           : arch;
+}
+
+RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch,
+                       const std::string& base)
     : scratch_(scratch),
       args_{as_bytes(options.command), options.shell, as_bytes(options.collect),
             options.task_timeout, options.header_once},
@@ -101,6 +114,9 @@ RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch)
 
   if (!options.each.empty()) {
     items_ = run::gather_items(options.each, draft_.notes);
+    for (run::LocalFile& item : items_) {
+      if (!base.empty()) item.name = std::filesystem::path(item.path).lexically_relative(base);
+    }
     if (items_.empty()) throw wire::BadInput("--each: there are no files in those folders");
     args_.items = ItemKind::files;
     args_.count = std::ssize(items_);

@@ -22,7 +22,13 @@ struct RunOptions {
   std::vector<std::string> collect;
   std::optional<wire::Duration> task_timeout;
   bool header_once = false;
+  SKEP_FIELDS(command, shell, each, lines, range, params, send, collect, task_timeout, header_once)
 };
+
+/// A number, or "all", which is 0. Throws `wire::BadInput`.
+std::int64_t parse_task_slots(const std::string& text);
+/// An architecture as `uname -m` names it, given that name or Debian's or Apple's.
+std::string uname_of(const std::string& arch);
 
 /// The most items in one job.
 inline constexpr std::int64_t kMostItems = 100'000'000;
@@ -33,8 +39,8 @@ class RunBuilder {
   using Uploader = std::function<std::vector<wire::Piece>(std::vector<wire::Content>)>;
 
   /// Finds and checks all the input, or throws `wire::BadInput`. The folder `scratch` must stay
-  /// until the job is posted.
-  RunBuilder(const RunOptions& options, const std::string& scratch);
+  /// until the job is posted. If all items lie in the folder `base`, they are named from there.
+  RunBuilder(const RunOptions& options, const std::string& scratch, const std::string& base = {});
 
   /// What `finish` will upload.
   [[nodiscard]] std::int64_t item_bytes() const;

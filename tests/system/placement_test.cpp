@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "tests/system/test_grid.hpp"
+#include "wire/json.hpp"
 #include "wire/keys.hpp"
 
 namespace skep::test {
@@ -141,6 +142,9 @@ TEST_CASE("the cache stays within --disk, and an input that cannot fit goes else
   grid.start_worker("roomy", {"--allow-commands"});
   grid.skep({"retry", "big"});
   CHECK(grid.skep({"result", "big"}).out == "3145728 big\n");
+  const wire::Value jobs = wire::parse_json(grid.skep({"jobs", "--json"}).out).value();
+  for (const wire::Value& job : jobs.as<wire::List>())
+    grid.skep({"rm", job.find("id")->as<std::string>()});
   eventually("the server has let the inputs go",
              [&] { return files_below(grid.home("root") + "/blobs").empty(); });
 }

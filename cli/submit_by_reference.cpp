@@ -1,0 +1,82 @@
+// Posting a job whose inputs are on the grid already.
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "cli/submit.hpp"
+#include "jobs/desk/clerk.hpp"
+#include "jobs/desk/inputs.hpp"
+
+namespace skep::cli {
+namespace {
+
+/// A local file may have such a name too, and then it is meant.
+bool names_grid_data(const std::string& word) {
+  std::error_code unreadable;
+  return jobs::desk::is_reference(word) && !std::filesystem::exists(word, unreadable);
+}
+
+}  // namespace
+
+bool Submitter::is_on_grid(const std::vector<std::string>& words) {
+  return std::ranges::any_of(words, names_grid_data);
+}
+
+std::string Submitter::upload(const std::string& word) {
+  if (local_) {
+    throw wire::BadInput(
+        "share: and job: name data on a grid, and this job would run without one; start `skep "
+        "serve`, and leave out --local");
+  }
+  if (word.empty() || names_grid_data(word)) return word;
+  auto source = wire::attempt([&] {
+    return word == "-" ? wire::File(dup(STDIN_FILENO), "the standard input")
+                       : wire::File::open(word);
+  });
+  if (!source) throw wire::BadInput(source.error().what());
+  std::string path = word;
+  if (word == "-" || !std::filesystem::is_regular_file(word)) {
+    const wire::File copy = wire::File::create(path = scratch_folder() + "/piped");
+    source->read_chunks([&](std::string_view chunk) { copy.write(chunk); });
+  }
+  return jobs::desk::blob_reference(client().put_blob(path),
+                                    std::filesystem::path(path).filename().string(), false);
+}
+
+std::vector<std::string> Submitter::upload(const std::vector<std::string>& words,
+                                           decltype(&jobs::run::gather_items) gather) {
+  std::vector<std::string> paths = words;
+  std::erase_if(paths, names_grid_data);
+  std::vector<std::string> notes;
+  const std::vector<jobs::run::LocalFile> files = gather(paths, notes);
+  std::vector<std::string> references;
+  auto file = files.begin();
+  for (const std::string& word : words) {
+    if (names_grid_data(word)) references.push_back(upload(word));
+    // The files come in the order of the words that they were found under.
+    for (; file != files.end() && file->path.starts_with(word); ++file) {
+      if (!file->folder)
+        references.push_back(jobs::desk::blob_reference(client().put_blob(file->path), file->name,
+                                                        file->executable));
+    }
+  }
+  for (const std::string& note : notes) say(note);
+  return references;
+}
+
+Exit Submitter::submit(jobs::desk::Submission submission) {
+  submission.id = id_;
+  submission.terms = terms_;
+  auto accepted = wire::attempt(
+      [&] { return jobs::desk::submit_through_clerk(client(), std::move(submission)); });
+  if (accepted.failed_with(wire::Code::interrupted))
+    say("the root may still post the job; `skep jobs` will show it");
+  const client::Job job = client().job(accepted->id);
+  for (const std::string& note : job.notes()) say(note);
+  return see_through(job, !accepted->repeated);
+}
+
+}  // namespace skep::cli

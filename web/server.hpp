@@ -1,0 +1,44 @@
+#pragma once
+
+#include "jobs/desk/submission.hpp"
+#include "web/listener.hpp"
+#include "web/site.hpp"
+
+namespace skep::web {
+
+struct Services;
+
+/// The page and the HTTP API. It is a client of the grid like any other, on threads of its own.
+class Server {
+ public:
+  struct Options {
+    wire::Address address;
+    /// PEM files. Without them, the home's own certificate is used.
+    std::string certificate;
+    std::string key;
+  };
+
+  /// Binds at once, or throws `wire::BadInput`. `reachable_at` gives the addresses under which
+  /// others find the one that was bound.
+  Server(const client::Home& home, const Options& options,
+         const std::function<std::vector<std::string>(const wire::Address&)>& reachable_at);
+  /// Cuts every connection, without waiting for the grid.
+  ~Server();
+
+  [[nodiscard]] const Site& site() const { return site_; }
+  void start(const jobs::desk::Desk& desk);
+
+ private:
+  std::string uploads_folder_;
+  std::optional<Listener> listener_;
+  std::vector<std::string> hosts_;
+  Certificate certificate_;
+  Site site_;
+  std::unique_ptr<Services> services_;
+  std::atomic<bool> stopping_ = false;
+};
+
+/// The page's own address, such as `https://192.168.1.20:7538/`.
+std::string url_of(const Site& site, const wire::Address& address);
+
+}  // namespace skep::web
