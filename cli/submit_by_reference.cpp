@@ -54,15 +54,19 @@ std::vector<std::string> Submitter::upload(const std::vector<std::string>& words
   const std::vector<jobs::run::LocalFile> files = gather(paths, notes);
   std::vector<std::string> references;
   auto file = files.begin();
+  const auto upload_next = [&] {
+    if (!file->folder)
+      references.push_back(
+          jobs::desk::blob_reference(client().put_blob(file->path), file->name, file->executable));
+    ++file;
+  };
+  // The files come in the order of the words that they were found under.
   for (const std::string& word : words) {
     if (names_grid_data(word)) references.push_back(upload(word));
-    // The files come in the order of the words that they were found under.
-    for (; file != files.end() && file->path.starts_with(word); ++file) {
-      if (!file->folder)
-        references.push_back(jobs::desk::blob_reference(client().put_blob(file->path), file->name,
-                                                        file->executable));
-    }
+    while (file != files.end() && file->path.starts_with(std::filesystem::absolute(word).string()))
+      upload_next();
   }
+  while (file != files.end()) upload_next();
   for (const std::string& note : notes) say(note);
   return references;
 }
