@@ -20,7 +20,8 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # A folder uses only folders listed before it. scripts/check-layers reads this list.
-set(SKEP_LAYERS wire formats roles space client jobs kernels composer worker coordinator web node sim cli)
+set(SKEP_LAYERS wire formats roles space client jobs library kernels composer worker coordinator web
+  node sim cli)
 foreach(layer IN LISTS SKEP_LAYERS)
   add_subdirectory(${layer})
 endforeach()
@@ -29,4 +30,5 @@ if(SKEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
+  add_subdirectory(bench/programs)
 endif()

@@ -26,7 +26,7 @@ std::unique_ptr<Presenter> make_presenter(const std::string& kind, const Destina
   if (kind == "factor") return make_factor_presenter(destination);
   if (kind == "run") return make_run_presenter(destination);
   if (kind == "matmul") return make_matmul_presenter(destination);
-  throw wire::BadInput(fmt::format("this program cannot show the answer of a {} job", kind));
+  return make_custom_presenter(destination);
 }
 
 Exit present(const client::Client& client, const client::Job& job, Presenter& presenter) {

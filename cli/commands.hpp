@@ -12,6 +12,7 @@ void add_doctor_command(const Command& program);
 void add_invite_command(const Command& program);
 void add_membership_commands(const Command& program);
 void add_numerical_commands(const Command& program);
+void add_submit_command(const Command& program);
 void add_run_command(const Command& program);
 void add_job_commands(const Command& program);
 void add_logs_command(const Command& program);

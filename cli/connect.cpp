@@ -26,10 +26,10 @@ client::Client Connector::connect() {
   return interruptible(client::Client::connect({.timeout = timeout_, .on_link = on_link}));
 }
 
-client::Client Connector::start_private_grid() {
+client::Client Connector::start_private_grid(const std::vector<std::string>& kernels) {
   const std::string folder = scratch_folder() + "/grid";
   wire::make_folders(folder);
-  return interruptible(node::start_private_grid(folder));
+  return interruptible(node::start_private_grid(folder, kernels));
 }
 
 client::Client Connector::interruptible(client::Client client) {

@@ -13,7 +13,7 @@ class Connector {
   [[nodiscard]] wire::Duration timeout() const { return timeout_; }
   /// From here on, a signal interrupts whichever of the client's calls is blocked.
   client::Client connect();
-  client::Client start_private_grid();
+  client::Client start_private_grid(const std::vector<std::string>& kernels);
 
  private:
   client::Client interruptible(client::Client client);

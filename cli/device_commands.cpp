@@ -48,8 +48,10 @@ class DeviceOptions {
 /// Pairs, if there is a code. Bad settings must not cost the invitation, so they are tried first.
 void pair(const client::Home& home, const node::Settings& settings, node::Standing standing,
           const std::string& code, const Connector& connector) {
-  node::profile_of(settings, standing, {});
-  if (!code.empty()) client::join(home, {code, settings.name, connector.timeout()});
+  client::Abilities abilities = node::profile_of(settings, standing, {}).abilities;
+  if (code.empty()) return;
+  node::kernels_with(settings.kernels, abilities);
+  client::join(home, {code, settings.name, connector.timeout()});
 }
 
 struct ServeCommand {

@@ -32,6 +32,7 @@ int run_program(const Command::Words& arguments) {
     return static_cast<int>(run_command_line(arguments, [](const Command& program) {
       add_numerical_commands(program.group("Post a job"));
       add_run_command(program.group("Post a job"));
+      add_submit_command(program.group("Post a job"));
       add_job_commands(program.group("Look after jobs"));
       add_logs_command(program.group("Look after jobs"));
       add_device_commands(program.group("Run a grid"));

@@ -103,7 +103,7 @@ void JobProgress::update(const client::JobStatus& status) {
     return bar_->show("waiting");
   }
   if (status.searching) {
-    return bar_->show(fmt::format("searching, {} in {}", wire::plural(status.tasks.done, "task"),
+    return bar_->show(fmt::format("{} so far, in {}", wire::plural(status.tasks.done, "task"),
                                   wire::format_duration(status.age)));
   }
   if (status.tasks.total == 0) return bar_->show(wire::name_of(status.state));

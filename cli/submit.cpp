@@ -76,8 +76,8 @@ void Submitter::expect(const std::string& kind, const Destination& destination) 
 
 const client::Client& Submitter::client() {
   if (!client_) {
-    client_ = local_ ? connector_.start_private_grid() : connector_.connect();
-    jobs::desk::require_known_devices(*client_, terms_.needs.on);
+    client_ = local_ ? connector_.start_private_grid(kernels_) : connector_.connect();
+    client_->require_devices(terms_.needs.on);
   }
   return *client_;
 }

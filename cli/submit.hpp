@@ -13,6 +13,11 @@ class Submitter {
  public:
   void declare(const Command& command);
   client::Terms& terms() { return terms_; }
+  /// The job then runs on a private grid that has this program.
+  void use_kernel(const std::string& program) {
+    local_ = true;
+    kernels_.push_back(program);
+  }
 
   void expect(const std::string& kind, const Destination& destination);
 
@@ -47,6 +52,7 @@ class Submitter {
   std::string id_;
   bool detach_ = false;
   bool local_ = false;
+  std::vector<std::string> kernels_;
   Connector connector_;
 
   std::optional<client::Client> client_;

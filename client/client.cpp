@@ -65,7 +65,10 @@ Space Client::space(const std::string& name) const {
 }
 
 wire::BlobRef Client::put_blob(const std::string& path) const {
-  const auto content = wire::Content::of_file(path, 0, wire::File::open(path).size());
+  return put_blob(wire::Content::of_file(path, 0, wire::File::open(path).size()));
+}
+
+wire::BlobRef Client::put_blob(const wire::Content& content) const {
   return connection_->store_blob(connection_->root(), content, wire::PinId{connection_->random()});
 }
 

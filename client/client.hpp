@@ -1,6 +1,6 @@
 #pragma once
 
-// Skep's C++ library. Start with `Client::connect`.
+// Blocking access to a grid, for Skep's own programs and for the library in library/.
 
 #include <span>
 
@@ -30,6 +30,8 @@ struct Device {
   std::string release;
   /// It runs commands or, if it is a phone, may post them.
   bool allows_commands = false;
+  /// Those that it can run.
+  std::vector<std::string> kinds;
   Condition condition;
   /// It runs `skep serve`.
   bool server = false;
@@ -75,6 +77,7 @@ class Client {
 
   /// Uploads a file. The blob stays for an hour, and for as long as a tuple refers to it.
   [[nodiscard]] wire::BlobRef put_blob(const std::string& path) const;
+  [[nodiscard]] wire::BlobRef put_blob(const wire::Content& content) const;
   /// The file appears whole or not at all.
   void get_blob(const wire::BlobRef& blob, const std::string& path) const;
 
@@ -97,6 +100,8 @@ class Client {
   [[nodiscard]] std::string name() const;
   /// The root first, then by name.
   [[nodiscard]] std::vector<Device> devices() const;
+  /// Throws `wire::BadInput` unless each is a device that a job could be confined to.
+  void require_devices(const std::vector<std::string>& names) const;
   /// As the root last published it. It is empty while there is only one server.
   [[nodiscard]] Topology topology() const;
   /// A code that pairs one device.

@@ -42,6 +42,7 @@ void describe(Device& device, const Presence& presence) {
   device.server = presence.server.has_value();
   device.whereabouts = presence.whereabouts;
   device.cluster = presence.cluster;
+  for (const auto& [kind, version] : presence.abilities.kinds) device.kinds.push_back(kind);
   device.running = presence.running;
   device.allows_commands = presence.abilities.kinds.contains(kCommandKind);
 }
@@ -70,6 +71,19 @@ std::vector<Device> Client::devices() const {
   }
   std::ranges::sort(devices, {}, [](const Device& one) { return std::pair(!one.root, one.name); });
   return devices;
+}
+
+void Client::require_devices(const std::vector<std::string>& names) const {
+  if (names.empty()) return;
+  const std::vector<Device> all = devices();
+  for (const std::string& name : names) {
+    const auto device = std::ranges::find(all, name, &Device::name);
+    if (device == all.end()) {
+      throw wire::BadInput(fmt::format(
+          "--on: there is no device named '{}'; `skep devices` lists them", wire::printable(name)));
+    }
+    if (device->phone) throw wire::BadInput(fmt::format("--on: {} only posts jobs", name));
+  }
 }
 
 Topology Client::topology() const {

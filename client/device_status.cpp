@@ -28,6 +28,7 @@ wire::Value json_form(const Device& device) {
       {"busy", device.busy},
       {"running", device.online ? wire::to_value(device.running) : wire::Map()},
       {"cluster", device.cluster.empty() || !device.online ? wire::Value() : device.cluster},
+      {"kinds", wire::to_value(device.kinds)},
       {"memory", device.memory},
       {"arch", device.arch},
       {"version", device.release},

@@ -36,7 +36,7 @@ struct JobStatus {
   /// How the work is split.
   std::string summary;
   TaskCounts tasks;
-  /// It is searching until it finds something, so the total says little.
+  /// It goes on until it finds something, or from superstep to superstep, so the total says little.
   bool searching = false;
   /// Who has done how many tasks, the most first.
   std::vector<Share> devices;

@@ -59,7 +59,8 @@ JobStatus status_of(const Record& record, wire::Duration age, const std::vector<
                    .bad_input = record.bad_input,
                    .summary = record.summary,
                    .tasks = record.tasks,
-                   .searching = record.searching,
+                   .searching = record.searching || (record.conducting == Conducting::supersteps &&
+                                                     !is_final(record.state)),
                    .composer = record.composer,
                    .round = record.run.round,
                    .age = age,

@@ -4,6 +4,10 @@
 
 namespace skep::client {
 
+bool is_built_in(std::string_view kind) {
+  return kind == "factor" || kind == "fft" || kind == "matmul" || kind == kCommandKind;
+}
+
 std::string make_job_id(std::int64_t random) {
   constexpr std::string_view kAlphabet = "abcdefghjkmnpqrstuvwxyz23456789";
   constexpr std::uint64_t kLetters = 23;
@@ -22,12 +26,18 @@ std::string task_key(std::int64_t stage, std::int64_t index) {
 }
 
 wire::Put put_offer(const Run& run, const Offer& offer, bool keep) {
-  return {.space = run.task_space(),
-          .tuple = tuple_of(offer, offer.stage),
-          .key = task_key(offer.stage, offer.index),
-          .keep = keep,
-          .shun = offer.shunned,
-          .shun_for = offer.shunned.empty() ? wire::Duration() : kWaitForUntried};
+  wire::Put put{.space = run.task_space(),
+                .tuple = tuple_of(offer, offer.stage),
+                .key = task_key(offer.stage, offer.index),
+                .keep = keep,
+                .shun = offer.shunned,
+                .shun_for = offer.shunned.empty() ? wire::Duration() : kWaitForUntried};
+  // A task that has been in trouble is for whoever can get it done.
+  if (!offer.task.device.empty() && offer.generation == 0) {
+    put.favour = offer.task.device;
+    put.shun_for = offer.task.reserved;
+  }
+  return put;
 }
 
 wire::Put put_report(const Run& run, const Report& report) {
@@ -73,7 +83,8 @@ std::string misfit(const std::string& device, bool guest, const Abilities& abili
   const auto version = abilities.kinds.find(kind);
   if (version == abilities.kinds.end()) {
     return kind == kCommandKind ? "was not started with --allow-commands"
-                                : fmt::format("cannot run {} jobs", kind);
+                                : fmt::format("cannot run {} jobs{}", kind,
+                                              is_built_in(kind) ? "" : " (it needs --kernel)");
   }
   if (version->second < needs.kind_version) {
     return fmt::format("runs {} tasks up to version {}, and these are version {}; upgrade it", kind,

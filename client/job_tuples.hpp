@@ -25,6 +25,9 @@ inline const std::string kPilesSpace = "skep.piles";
 /// The kind that runs users' own commands.
 inline const std::string kCommandKind = "run";
 
+/// False for a kind that a user has written.
+bool is_built_in(std::string_view kind);
+
 /// How long a troubled task waits for a device that has not tried it.
 inline constexpr wire::Duration kWaitForUntried = std::chrono::seconds(3);
 /// An ended job is kept this long.
@@ -49,7 +52,7 @@ struct Run {
 
   [[nodiscard]] bool is(const Run& other) const { return uid == other.uid && round == other.round; }
   [[nodiscard]] std::string key() const { return uid + "." + std::to_string(round); }
-  /// `Posted`, `Hold`, `Answer`, `Checkpoint`, `Spare` and `News`. It outlives the run.
+  /// `Posted`, `Hold`, `Answer`, `Letter`, `Checkpoint`, `Spare` and `News`. It outlives the run.
   [[nodiscard]] std::string job_space() const { return "skep.job." + uid; }
   /// `Report`.
   [[nodiscard]] std::string report_space() const { return "skep.reports." + key(); }
@@ -116,13 +119,14 @@ struct Record {
   /// The cluster that it is kept in, if any.
   std::string cluster;
 
+  Conducting conducting = Conducting::own;
   wire::Value kind_state;
   std::int64_t next_stage = 1;
   /// The open stages, and ended ones that have failed tasks for a retry to run.
   std::vector<StageProgress> stages;
   SKEP_FIELDS(run, kind, title, fingerprint, terms, state, reason, bad_input, epoch, composer,
               compose_strikes, summary, tasks, searching, devices, candidates, excluded, took,
-              expected, work_later, cluster, kind_state, next_stage, stages)
+              expected, work_later, cluster, conducting, kind_state, next_stage, stages)
 };
 
 /// Stands on the root in place of a record that is on another server, so that ids stay unique.
@@ -222,9 +226,14 @@ struct Patch {
   Placement placement;
   /// Of a coordinator's copy: the run that it relays.
   std::optional<Run> origin;
-  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage, ending, outlook, placement, origin)
+  /// Each task is reserved for a device, which claims it directly and takes all that it is given.
+  bool reserved = false;
+  SKEP_FIELDS(run, kind, terms, excluded, stages, next_stage, ending, outlook, placement, origin,
+              reserved)
 
-  [[nodiscard]] bool allows_spares() const { return terms.spares.value_or(kind != kCommandKind); }
+  [[nodiscard]] bool allows_spares() const {
+    return terms.spares.value_or(kind != kCommandKind && !reserved);
+  }
 };
 
 /// An executer's word that a patch is profitable and has work to spare. It is fleeting.

@@ -87,10 +87,17 @@ std::optional<wire::Tuple> Space::rd(const wire::Template& pattern, Timeout time
   return std::move(page.entries.front().tuple);
 }
 
-std::optional<wire::Tuple> Space::in(const wire::Template& pattern, Timeout timeout) const {
+std::optional<wire::Tuple> Space::in(const wire::Template& pattern, Timeout timeout,
+                                     const std::function<void(const wire::Tuple&)>& inspect) const {
   // The tuple is the caller's only once its removal is acknowledged. If the claim lapsed first,
   // nothing happened, and the wait begins again.
   while (std::optional<Claim> claim = take(pattern, timeout, kTakeLease, true)) {
+    try {
+      if (inspect) inspect(claim->tuple());
+    } catch (...) {
+      claim->release();
+      throw;
+    }
     if (claim->complete()) return std::move(claim->held_->entry.tuple);
   }
   return std::nullopt;

@@ -51,9 +51,11 @@ class Space {
   /// Copies a match. Nothing if none came in time.
   [[nodiscard]] std::optional<wire::Tuple> rd(const wire::Template& pattern,
                                               Timeout timeout = kForever) const;
-  /// Takes a match, which no other taker gets. Nothing if none came in time.
-  [[nodiscard]] std::optional<wire::Tuple> in(const wire::Template& pattern,
-                                              Timeout timeout = kForever) const;
+  /// Takes a match, which no other taker gets. Nothing if none came in time. If `inspect` throws,
+  /// the tuple stays.
+  [[nodiscard]] std::optional<wire::Tuple> in(
+      const wire::Template& pattern, Timeout timeout = kForever,
+      const std::function<void(const wire::Tuple&)>& inspect = {}) const;
   /// Takes a match for now. `lease` is how soon it returns if this process vanishes.
   [[nodiscard]] std::optional<Claim> claim(const wire::Template& pattern,
                                            Timeout timeout = kForever,

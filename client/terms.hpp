@@ -23,6 +23,8 @@ struct Needs {
 inline constexpr std::int64_t kMostTasksAsked = 1'000'000;
 inline constexpr std::int64_t kHighestPriority = 1000;
 
+inline constexpr wire::Duration kUsualTaskTimeout = std::chrono::hours(1);
+
 /// How a job is to be run, whatever its kind.
 struct Terms {
   Needs needs;
@@ -38,7 +40,10 @@ struct Terms {
   /// An idle, faster device may run a second copy of a straggling task. Absent is yes, except for
   /// commands.
   std::optional<bool> spares;
-  SKEP_FIELDS(needs, min_tasks, priority, timeout, deadline, spares)
+  /// A call of the kind's code has hung if it neither ends nor saves a checkpoint for this long.
+  /// Absent is `kUsualTaskTimeout` for a user's kind, and no limit for Skep's own.
+  std::optional<wire::Duration> task_timeout;
+  SKEP_FIELDS(needs, min_tasks, priority, timeout, deadline, spares, task_timeout)
 };
 
 enum class JobState { queued, running, done, failed, cancelled };

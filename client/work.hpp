@@ -51,7 +51,22 @@ struct Task {
   wire::Value args;
   /// Fetched before the task starts. Each is cached, so shared inputs should be equal pieces.
   std::vector<wire::Piece> inputs;
-  SKEP_FIELDS(args, inputs)
+  /// The letters in these boxes follow the inputs, by rank. There must be `letters` of them.
+  std::vector<std::string> boxes;
+  std::int64_t letters = 0;
+  /// Only this device may take the task, for as long as `reserved`.
+  std::string device;
+  wire::Duration reserved{};
+  SKEP_FIELDS(args, inputs, boxes, letters, device, reserved)
+};
+
+/// Data for a task of a later stage. It is a tuple of its own, so the record does not grow with it.
+struct Letter {
+  SKEP_TYPE(letter)
+  std::string box;
+  std::int64_t rank = 0;
+  wire::Piece data;
+  SKEP_FIELDS(box, rank, data)
 };
 
 struct Result {
@@ -63,7 +78,9 @@ struct Result {
   std::vector<wire::Piece> outputs;
   /// Why the task failed, or empty.
   std::string failure;
-  SKEP_FIELDS(stage, task, device, value, outputs, failure)
+  /// How long the kind's code ran.
+  double seconds = 0;
+  SKEP_FIELDS(stage, task, device, value, outputs, failure, seconds)
 };
 
 /// How an attempt at a task, or any other call of a kind's code, ended.
@@ -106,6 +123,14 @@ struct Capacity {
   SKEP_FIELDS(slots, devices, task_memory, min_tasks, shared_files, crew, memory)
 };
 
+/// Who makes a job's tasks and composes their results. A user's kind leaves that to one of the
+/// composer's conductors, so a composer never needs a user's code.
+enum class Conducting { own, tasks, supersteps };
+
+constexpr auto names(Conducting /*tag*/) {
+  return std::to_array<std::string_view>({"own", "tasks", "supersteps"});
+}
+
 /// What `split` and `compose` decide. It takes effect atomically, and exactly once.
 /// The job is done when no stage is left open.
 struct Step {
@@ -125,7 +150,13 @@ struct Step {
   double work_later = 0;
   /// From `split`: only this cluster is to do the job, for as long as it can.
   std::string cluster;
-  SKEP_FIELDS(state, opened, closed, parts, summary, next_stage, work_later, cluster)
+  /// From `split`. With a conductor, it opens no stage, and `state` is a `jobs::custom::Plan`.
+  Conducting conducting = Conducting::own;
+  /// Boxes to empty, and then letters to post.
+  std::vector<std::string> emptied;
+  std::vector<Letter> letters;
+  SKEP_FIELDS(state, opened, closed, parts, summary, next_stage, work_later, cluster, conducting,
+              emptied, letters)
 
   /// Opens `stage`, which has at least one task, and returns its number.
   std::int64_t open(Stage stage) {

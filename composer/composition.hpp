@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/grid.hpp"
+#include "composer/conductor.hpp"
 #include "composer/forecast.hpp"
 #include "composer/kind_calls.hpp"
 #include "composer/reputations.hpp"
@@ -57,7 +58,8 @@ class Composition {
   [[nodiscard]] bool worth_checking(const client::Report& report);
   void judge(client::Report& report, const jobs::Outcome& check);
   void compose();
-  void save(Ledger next, const Ledger::Round& round, const std::vector<client::Part>& parts);
+  void conduct(const Conductor& conductor, Ledger next, const Ledger::Round& round);
+  void save(Ledger next, const Ledger::Round& round, const client::Step& step);
   void save(Ledger next) { save(std::move(next), {}, {}); }
   void strike(const jobs::Outcome& outcome);
   void fail(const std::string& reason);

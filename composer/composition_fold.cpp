@@ -119,13 +119,20 @@ void Composition::compose() {
     for (client::Report& report : std::exchange(reports_, {}))
       next.absorb(std::move(report), round);
     if (round.split) {
+      if (const Conductor* conductor = conductor_for(round.split->conducting)) {
+        conductor->begin({order_, capacity_, run_.uid},
+                         wire::from_value<jobs::custom::Plan>(round.split->state), *round.split);
+      }
       next.apply(*round.split);
-      return save(std::move(next), round, round.split->parts);
+      return save(std::move(next), round, *round.split);
     }
   } catch (const wire::BadInput& cause) {
     return fail(fmt::format("its split makes no sense: {}", cause.what()));
   }
   if (round.results.empty()) return save(std::move(next), round, {});
+
+  if (const Conductor* conductor = conductor_for(next.record().conducting))
+    return conduct(*conductor, std::move(next), round);
 
   jobs::ComposeCall call{order_, std::move(round.results), round.ended, next.next_step()};
   auto composed = [this, next = std::move(next), round](const jobs::Outcome& outcome) mutable {
@@ -136,9 +143,20 @@ void Composition::compose() {
       return decided;
     });
     if (!step) return strike({Verdict::crashed, step.error().what()});
-    save(std::move(next), round, step->parts);
+    save(std::move(next), round, *step);
   };
   step_ = services_.calls.call({order_.kind, std::move(call)}, {}, std::move(composed));
+}
+
+void Composition::conduct(const Conductor& conductor, Ledger next, const Ledger::Round& round) {
+  auto step = wire::attempt([&] {
+    client::Step decided = next.next_step();
+    conductor.compose({order_, capacity_, run_.uid}, round.results, !round.ended.empty(), decided);
+    next.apply(decided);
+    return decided;
+  });
+  if (!step) return fail(fmt::format("a result makes no sense: {}", step.error().what()));
+  save(std::move(next), round, *step);
 }
 
 void Composition::strike(const jobs::Outcome& outcome) {
@@ -160,8 +178,7 @@ void Composition::fail(const std::string& reason) {
   save(std::move(next));
 }
 
-void Composition::save(Ledger next, const Ledger::Round& round,
-                       const std::vector<client::Part>& parts) {
+void Composition::save(Ledger next, const Ledger::Round& round, const client::Step& step) {
   next.conclude(age());
   if (round.split || next.record().excluded.size() != ledger_.record().excluded.size())
     capacity_ = client::capacity_for(next.patch(online_), online_);
@@ -169,7 +186,12 @@ void Composition::save(Ledger next, const Ledger::Round& round,
       forecast_.time_left(next.record(), capacity_.crew, age());
   next.expect_end(left ? std::optional(age() + *left) : std::nullopt);
   wire::Batch batch = client::save_record(next.record(), version_);
-  for (client::Part part : parts) {
+  for (const std::string& box : step.emptied)
+    batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Letter>(box)});
+  for (const client::Letter& letter : step.letters)
+    batch.changes.emplace_back(
+        wire::Put{.space = run_.job_space(), .tuple = client::tuple_of(letter, letter.box)});
+  for (client::Part part : step.parts) {
     part.round = run_.round;
     batch.changes.emplace_back(wire::Put{
         .space = run_.job_space(), .tuple = client::tuple_of(client::Answer{std::move(part)})});
@@ -182,9 +204,10 @@ void Composition::save(Ledger next, const Ledger::Round& round,
   }
   if (next.record().state == client::JobState::done) {
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Checkpoint>()});
+    batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Letter>()});
   }
 
-  const bool last_resort = parts.empty() && round.settled.empty() && next.ended();
+  const bool last_resort = step.parts.empty() && round.settled.empty() && next.ended();
   auto saved = [this, last_resort, round,
                 next = std::move(next)](wire::Expected<wire::Applied> applied) mutable {
     // These two come from what the kind decided, so trying again would not help.

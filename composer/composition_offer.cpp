@@ -54,6 +54,8 @@ void Composition::offer() {
 void Composition::make_tasks(std::int64_t number, std::vector<std::int64_t> indexes,
                              std::function<void(std::vector<client::Task>)> then) {
   const client::Stage& stage = ledger_.stage(number)->stage;
+  if (const Conductor* conductor = conductor_for(ledger_.record().conducting))
+    return then(conductor->tasks(order_, stage, indexes));
   const auto made = [this, count = indexes.size(),
                      then = std::move(then)](const jobs::Outcome& outcome) {
     if (outcome.verdict != client::Verdict::done) return strike(outcome);

@@ -40,6 +40,7 @@ std::optional<wire::Duration> Forecast::time_left(const client::Record& record,
                                                   std::span<const client::Pace> crew,
                                                   wire::Duration age) {
   const client::Outlook now = outlook(record, crew);
+  if (record.conducting == client::Conducting::supersteps) return std::nullopt;
   if (record.next_stage == 1 || now.searching || now.cost.work <= 0 || crew.empty())
     return std::nullopt;
   if (std::exchange(stage_, record.next_stage) != record.next_stage) marks_.clear();

@@ -4,6 +4,7 @@
 
 #include "client/job_status.hpp"
 #include "client/reputation.hpp"
+#include "composer/conductor.hpp"
 
 namespace skep::composer {
 namespace {
@@ -56,7 +57,8 @@ client::Patch Ledger::patch(const std::vector<client::Presence>& online) const {
   client::Patch patch{.run = record_.run,
                       .kind = record_.kind,
                       .terms = record_.terms,
-                      .next_stage = record_.next_stage};
+                      .next_stage = record_.next_stage,
+                      .reserved = record_.conducting == client::Conducting::supersteps};
   for (const auto& [device, why] : record_.excluded) patch.excluded.push_back(device);
   for (const StageProgress& each : record_.stages) {
     if (is_open(each)) patch.stages.push_back(each.stage.number);
@@ -80,7 +82,7 @@ client::Patch Ledger::patch(const std::vector<client::Presence>& online) const {
     anyone_unreliable = anyone_unreliable || !reliable;
   }
   const client::TaskCounts& tasks = record_.tasks;
-  patch.ending = anyone_unreliable && reliable_slots > 0 && !record_.searching &&
+  patch.ending = anyone_unreliable && !patch.reserved && reliable_slots > 0 && !record_.searching &&
                  tasks.total - tasks.done - tasks.failed <= reliable_slots;
   return patch;
 }
@@ -203,8 +205,10 @@ void Ledger::give_up(client::Result result, const std::string& why, Round& round
     result.failure = why;
     return accept(std::move(result), round);
   }
-  const std::string task = result.stage == kSplitStage
-                               ? "splitting the job"
+  const Conductor* conductor = conductor_for(record_.conducting);
+  const std::string task = result.stage == kSplitStage ? "splitting the job"
+                           : conductor != nullptr
+                               ? conductor->name_of(progress(result.stage).stage, result.task)
                                : fmt::format("task {} of stage {}", result.task + 1, result.stage);
   if (result.stage != kSplitStage) ++record_.tasks.failed;
   fail(fmt::format("{} {} (on {})", task, why, result.device));
@@ -214,6 +218,7 @@ void Ledger::apply(const client::Step& step) {
   record_.compose_strikes = 0;
   record_.kind_state = step.state;
   record_.work_later = step.work_later;
+  if (step.conducting != client::Conducting::own) record_.conducting = step.conducting;
   if (!step.cluster.empty()) record_.cluster = step.cluster;
   if (!step.summary.empty()) record_.summary = step.summary;
   for (const client::Stage& opened : step.opened) {

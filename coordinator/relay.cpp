@@ -74,7 +74,7 @@ void Relay::revise() {
   std::multimap<wire::Instant, const client::Patch*> by_age;
   for (const auto& [server, upstream] : upstreams_) {
     for (const auto& [patch, opened] : upstream.patches) {
-      if (patch.next_stage > 1) by_age.emplace(opened, &patch);
+      if (patch.next_stage > 1 && !patch.reserved) by_age.emplace(opened, &patch);
     }
   }
   const std::set<std::string> waiting = client::runs_waiting_for_memory(by_age);

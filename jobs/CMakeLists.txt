@@ -11,4 +11,5 @@ skep_library(runner
 add_subdirectory(factor)
 add_subdirectory(arrays)
 add_subdirectory(run)
+add_subdirectory(custom_front)
 add_subdirectory(desk)

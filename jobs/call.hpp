@@ -65,6 +65,7 @@ struct ComposeCall {
 };
 
 struct Invocation {
+  /// Empty asks for the program's kinds: the value is a map of their tasks' versions.
   std::string kind;
   std::variant<SplitCall, TasksCall, ExecuteCall, CheckCall, ComposeCall> call;
   std::vector<wire::Content> inputs;

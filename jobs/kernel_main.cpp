@@ -136,13 +136,21 @@ class Supervisor {
 int serve_kinds(const Kinds& kinds) {
   if (fcntl(kInvocationDescriptor, F_SETFD, FD_CLOEXEC) != 0 ||
       fcntl(kOutcomeDescriptor, F_SETFD, FD_CLOEXEC) != 0) {
-    fmt::print(stderr, "This program is started by `skep work` and `skep serve`, not by hand.\n");
+    fmt::print(stderr, "This is a kernel program, which `skep work` and `skep serve` start.\n");
     return 2;
   }
   become_supervisor();
-  static Supervisor supervisor;
+  // It is never destroyed, so if kind code calls `exit`, the link closes only once the status is
+  // set.
+  static Supervisor& supervisor = *new Supervisor();
   for (;;) {
     Invocation invocation = supervisor.receive();
+    if (invocation.kind.empty()) {
+      wire::Map versions;
+      for (const auto& [name, kind] : kinds) versions.emplace_back(name, 1);
+      supervisor.send(Outcome{.value = std::move(versions)});
+      continue;
+    }
     const auto kind = kinds.find(invocation.kind);
     if (kind == kinds.end()) {
       supervisor.send(

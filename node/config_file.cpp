@@ -32,6 +32,10 @@ void apply(Settings& settings, std::string name, const toml::node& value) {
   if (setting == all_settings().end()) {
     throw wire::BadInput("there is no such setting; `skep work --help` lists them");
   }
+  if (const auto* list = value.as_array(); list != nullptr && setting->repeats) {
+    for (const toml::node& item : *list) setting->set(settings, as_flag_value(item));
+    return;
+  }
   const auto* table = value.as_table();
   if (table == nullptr || !setting->repeats) return setting->set(settings, as_flag_value(value));
   for (const auto& [part, terms] : *table)

@@ -57,8 +57,8 @@ class Daemon {
         profile_(profile_of(settings, standing, probe_->read())),
         cache_(space::open_blob_folder(home / "cache", space::Syncing::off)),
         logbook_(worker::open_logbook(home)),
-        runner_(jobs::make_process_runner(loop_, built_in_kernels(), scratch_.path(),
-                                          settings.cpu_share)) {
+        runner_(jobs::make_process_runner(loop_, kernels_with(settings.kernels, profile_.abilities),
+                                          scratch_.path(), settings.cpu_share)) {
     const auto calibrator = jobs::make_process_runner(loop_, built_in_kernels(), scratch_.path());
     const std::string machine =
         fmt::format("{} x {}", probe_->read().cores, profile_.abilities.arch);

@@ -13,7 +13,7 @@ class PrivateGrid {
  public:
   PrivateGrid(const std::string& folder, const Settings& settings)
       : blobs_(space::make_blob_table(folder)),
-        runner_(jobs::make_process_runner(driver_.loop(), built_in_kernels(), folder)),
+
         root_(driver_.loop(), {.key = key_, .blobs = blobs_.get()}) {
     root_.open(settings.name, client::default_device_name(), {});
     root_.server().listen(network_.listen("private"));
@@ -21,6 +21,8 @@ class PrivateGrid {
     // Whoever starts a private grid wants the work done now, so no rule of politeness applies.
     Device::Profile profile =
         profile_of(settings, Standing::root, roles::make_probe(folder)->read());
+    runner_ = jobs::make_process_runner(driver_.loop(),
+                                        kernels_with(settings.kernels, profile.abilities), folder);
     profile.rules.reset();
     profile.roles = {client::Role::executer, client::Role::composer, client::Role::space};
     profile.checks = false;
@@ -59,9 +61,11 @@ class PrivateGrid {
 
 }  // namespace
 
-client::Client start_private_grid(const std::string& folder) {
+client::Client start_private_grid(const std::string& folder,
+                                  const std::vector<std::string>& kernels) {
   Settings settings = load_settings(client::Home());
   settings.allow_commands = true;
+  if (!kernels.empty()) settings.kernels = kernels;
   if (settings.slots == 0) settings.slots.reset();
   const auto grid = std::make_shared<PrivateGrid>(folder, settings);
   return client::Client({grid, &grid->connection()});

@@ -2,11 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include <cmath>
 #include "client/client.hpp"
-#include "jobs/process_linux.hpp"
 #include "wire/json.hpp"
 #include "worker/calibration.hpp"
 
@@ -88,6 +85,9 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Settings& s, const std::string& text) { s.roles = parse_roles(text); }},
     {"allow-commands", "", "Run the commands that paired devices post with `skep run`",
      [](Settings& s, const std::string& text) { s.allow_commands = parse_switch(text); }},
+    {"kernel", "PROGRAM",
+     "Also run the kinds of this program, built with Skep's library; may be repeated",
+     [](Settings& s, const std::string& text) { s.kernels.push_back(text); }, true},
     {"memory", "SIZE", "Memory for tasks, all together (default: half of the machine's)",
      [](Settings& s, const std::string& text) { s.memory = parse_at_least(text, 32 << 20); }},
     {"disk", "SIZE", "The most that the cache of inputs may hold (default: 4G between tasks)",
@@ -171,16 +171,6 @@ Device::Profile profile_of(const Settings& settings, Standing standing,
       .surveying = {!settings.no_coordinators,
                     settings.geoip.empty() ? nullptr : coordinator::open_atlas(settings.geoip)}};
   return profile;
-}
-
-jobs::KernelPrograms built_in_kernels() {
-  const std::filesystem::path self = jobs::own_program();
-  const std::vector<std::string> numerical{self.parent_path() / "skep-kernel"};
-  return {{worker::kCalibrationKind, numerical},
-          {"factor", numerical},
-          {"fft", numerical},
-          {"matmul", numerical},
-          {client::kCommandKind, {self, std::string(kCommandKernelWord)}}};
 }
 
 }  // namespace skep::node

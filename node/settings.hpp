@@ -4,6 +4,7 @@
 
 #include "client/home.hpp"
 #include "node/device.hpp"
+#include "node/kernels.hpp"
 
 namespace skep::node {
 
@@ -13,6 +14,8 @@ struct Settings {
   std::optional<std::int64_t> slots;
   std::optional<std::vector<client::Role>> roles;
   bool allow_commands = false;
+  /// Programs with kinds that users have written.
+  std::vector<std::string> kernels;
   std::optional<std::int64_t> memory;
   std::optional<std::int64_t> disk;
   wire::Duration lease = std::chrono::seconds(10);
@@ -48,11 +51,5 @@ enum class Standing { worker, further_server, root };
 /// standing.
 Device::Profile profile_of(const Settings& settings, Standing standing,
                            const roles::Reading& machine);
-
-/// The programs that run each of the built-in kinds, which lie beside this one.
-jobs::KernelPrograms built_in_kernels();
-
-/// The hidden subcommand with which `skep` is the kernel program of users' commands.
-inline constexpr std::string_view kCommandKernelWord = "--command-kernel";
 
 }  // namespace skep::node

@@ -142,7 +142,10 @@ wire::Entry Engine::entry_of(const Stored& tuple) const {
 
 bool Engine::shuns(const Stored& tuple, const std::string& device) const {
   const auto shun = shuns_.find(tuple.id);
-  return shun != shuns_.end() && std::ranges::count(shun->second.devices, device) > 0;
+  if (shun == shuns_.end()) return false;
+  const std::string& favoured = shun->second.favoured;
+  return (!favoured.empty() && favoured != device) ||
+         std::ranges::count(shun->second.devices, device) > 0;
 }
 
 void Engine::submit(Waiter waiter, wire::Timeout timeout) {

@@ -69,6 +69,7 @@ class Engine {
   struct Shun {
     std::vector<std::string> devices;
     wire::Instant until;
+    std::string favoured;
   };
 
   // Batches, in engine_batch.cpp.

@@ -95,9 +95,9 @@ wire::TupleId Engine::put(wire::Put put) {
                                         .expires = deadline_after(put.ttl),
                                         .fleeting = put.fleeting})
                                .id;
-  if (!put.shun.empty()) {
+  if (!put.shun.empty() || !put.favour.empty()) {
     const wire::Instant until = *deadline_after(put.shun_for);
-    shuns_[id] = {std::move(put.shun), until};
+    shuns_[id] = {std::move(put.shun), until, std::move(put.favour)};
     shun_ends_.emplace(until, id);
   }
   arrivals_.push_back(id);

@@ -34,6 +34,6 @@ function(skep_python_test suite file)
 endfunction()
 
 foreach(suite wire formats roles space client factor arrays composer worker coordinator sim system
-              web page network samples)
+              web page examples network samples)
   add_subdirectory(${suite})
 endforeach()

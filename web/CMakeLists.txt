@@ -13,7 +13,7 @@ target_include_directories(skep_page PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 skep_library(http
   SOURCES certificate.cpp channel.cpp exchange.cpp listener.cpp
-  PUBLIC skep::client
+  PUBLIC skep::client_core
   PRIVATE Boost::boost OpenSSL::SSL)
 
 skep_library(web

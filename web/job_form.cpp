@@ -1,4 +1,5 @@
 #include "web/job_form.hpp"
+#include "client/job_tuples.hpp"
 
 namespace skep::web {
 namespace {
@@ -55,7 +56,7 @@ void read_commands(Form& form, jobs::RunOptions& run, client::Terms& terms) {
 jobs::desk::Submission read_submission(Form form) {
   jobs::desk::Submission job;
   form.get("kind", job.kind);
-  jobs::desk::require_known_kind(job.kind);
+  if (job.kind.empty()) throw wire::BadInput("a job needs a kind");
   form.get("id", job.id);
   read_terms(form, job.terms);
   job.kind == "run" ? read_commands(form, job.run, job.terms) : form.get("inputs", job.inputs);
@@ -67,6 +68,10 @@ jobs::desk::Submission read_submission(Form form) {
   }
   if (job.kind == "fft") read_fft(form, job);
   if (job.kind == "fft" || job.kind == "matmul") read_table_options(form, job.reading);
+  if (!client::is_built_in(job.kind)) {
+    form.get("args", job.args);
+    form.get("task_timeout", job.terms.task_timeout);
+  }
   form.finish();
   return job;
 }

@@ -440,7 +440,8 @@ components:
       description: The keys are the options of the kind's command, which its --help explains.
       required: [kind]
       properties:
-        kind: { type: string, description: "factor, fft, matmul or run" }
+        kind: { type: string, description: "factor, fft, matmul, run, or a kind that a device has through --kernel" }
+        args: { type: object, description: "A user's kind: its arguments. It takes any number of inputs" }
         id: { type: string }
         tasks: { type: integer }
         priority: { type: integer }
@@ -469,7 +470,7 @@ components:
         send: { type: array, items: { $ref: "#/components/schemas/Input" }, description: run }
         collect: { type: array, items: { type: string }, description: run }
         header_once: { type: boolean, description: run }
-        task_timeout: { $ref: "#/components/schemas/Duration", description: run }
+        task_timeout: { $ref: "#/components/schemas/Duration", description: "run, and users' kinds" }
         task_slots: { type: [integer, string], description: run }
         task_memory: { type: [integer, string], description: run }
         arch: { type: string, description: run }
@@ -486,7 +487,7 @@ components:
         waiting_for: { type: [string, "null"], description: Why nothing moves }
         reason: { type: [string, "null"], description: Why it failed or was cancelled }
         split: { type: [string, "null"] }
-        searching: { type: boolean, description: "It goes on until it finds something, so the total says little" }
+        searching: { type: boolean, description: "It cannot know how many tasks it will take, so the total says little" }
         tasks:
           type: object
           required: [total, done, failed]
@@ -526,6 +527,7 @@ components:
         busy: { type: integer }
         running: { type: object, additionalProperties: { type: integer }, description: "Tasks, by their job's id" }
         cluster: { type: [string, "null"] }
+        kinds: { type: array, items: { type: string }, description: Those that it can run }
         memory: { type: integer }
         arch: { type: string }
         version: { type: string }

@@ -13,6 +13,7 @@
 // | Member                          | Value                                              |
 // |---------------------------------|----------------------------------------------------|
 // | any integer, `Duration`         | int (microseconds for a duration)                  |
+// | `double`, `float`               | float; an int is read too                          |
 // | enum with a `names()` overload  | string; other enums (ids) are int                  |
 // | `std::string`                   | string, mended to UTF-8; use `Bytes` for file names |
 // | `std::optional`                 | the value, or absent                               |
@@ -161,6 +162,9 @@ T from_value(const Value& value) {
     const auto number = value.as<std::int64_t>();
     if (!std::in_range<T>(number)) detail::throw_out_of_range(number);
     return static_cast<T>(number);
+  } else if constexpr (std::floating_point<T>) {
+    const auto* whole = value.get_if<std::int64_t>();
+    return whole != nullptr ? static_cast<T>(*whole) : static_cast<T>(value.as<double>());
   } else if constexpr (detail::kIs<T, std::optional>) {
     return value.is_nil() ? T() : T(from_value<typename T::value_type>(value));
   } else if constexpr (detail::kIs<T, std::vector>) {

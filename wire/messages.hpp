@@ -183,7 +183,9 @@ struct Put {
   /// These devices cannot claim the tuple at first. A restart forgets this.
   std::vector<std::string> shun;
   Duration shun_for{};
-  SKEP_FIELDS(space, tuple, key, keep, ttl, fleeting, shun, shun_for)
+  /// Shuns every device but this one.
+  std::string favour;
+  SKEP_FIELDS(space, tuple, key, keep, ttl, fleeting, shun, shun_for, favour)
 };
 
 /// Removes the tuple under a key, claimed or not, if there is one.

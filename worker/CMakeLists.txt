@@ -3,5 +3,5 @@ skep_library(worker
           forager_choice.cpp forager_endgame.cpp history.cpp logbook.cpp reporter.cpp slots.cpp
           spares.cpp commands/checkpoint_file.cpp commands/child.cpp
           commands/command_kind.cpp commands/execution.cpp commands/workspace.cpp
-  PUBLIC skep::client skep::runner
+  PUBLIC skep::client_core skep::runner
   PRIVATE skep::run)

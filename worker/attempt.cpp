@@ -1,4 +1,5 @@
 #include "worker/attempt.hpp"
+#include <fmt/core.h>
 #include "client/capacity.hpp"
 
 namespace skep::worker {
@@ -35,7 +36,8 @@ Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> 
       offer_(std::move(offer)),
       conditions_(conditions),
       events_(std::move(events)),
-      patience_(services.grid.loop()) {
+      patience_(services.grid.loop()),
+      watchdog_(services.grid.loop()) {
   if (offer_.stage == client::kSplitStage) {
     split();
     return;
@@ -46,9 +48,10 @@ Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> 
         client::Checkpoint{offer_.stage, offer_.index, conditions_.claim});
   }
   if (checkpoints_ && conditions_.resumable) {
-    checkpoints_->load([this](std::optional<wire::Content> saved) { fetch(std::move(saved)); });
+    checkpoints_->load(
+        [this](std::optional<wire::Content> saved) { collect_letters(std::move(saved)); });
   } else {
-    fetch(std::nullopt);
+    collect_letters(std::nullopt);
   }
 }
 
@@ -85,6 +88,45 @@ void Attempt::split() {
       });
 }
 
+void Attempt::collect_letters(std::optional<wire::Content> checkpoint) {
+  client::Task& task = offer_.task;
+  if (task.boxes.empty()) {
+    // Then the task has been done elsewhere, and this report will be passed over.
+    if (std::ssize(letters_) != task.letters) {
+      return watchdog_.start({}, [this] {
+        finish({client::Verdict::crashed, "its letters are gone"});
+      });
+    }
+    std::ranges::sort(letters_, {}, &client::Letter::rank);
+    for (client::Letter& letter : std::exchange(letters_, {}))
+      task.inputs.push_back(std::move(letter.data));
+    return fetch(std::move(checkpoint));
+  }
+  const client::Run& run = patch_->origin ? *patch_->origin : patch_->run;
+  const wire::Read read =
+      client::read_now(run.job_space(), client::every<client::Letter>(task.boxes.back()));
+  task.boxes.pop_back();
+  step_ = client::list_all(services_.grid.at(run.results), read,
+                           [this, checkpoint](wire::Expected<client::Entries> entries) {
+                             if (!entries) return finish(jobs::outcome_of(entries.error()));
+                             std::ranges::move(client::bodies_of<client::Letter>(*entries),
+                                               std::back_inserter(letters_));
+                             collect_letters(checkpoint);
+                           });
+}
+
+void Attempt::expect_sign_of_life() {
+  const std::optional<wire::Duration>& asked = patch_->terms.task_timeout;
+  if (!asked && client::is_built_in(patch_->kind)) return;
+  const wire::Duration limit = asked.value_or(client::kUsualTaskTimeout);
+  watchdog_.start(limit, [this, limit] {
+    inputs_ = call_ = nullptr;
+    finish({client::Verdict::crashed,
+            fmt::format("it hung: it neither ended nor saved a checkpoint for {} (--task-timeout)",
+                        wire::format_duration(limit))});
+  });
+}
+
 void Attempt::fetch(std::optional<wire::Content> checkpoint) {
   resumed_ = checkpoint.has_value();
   inputs_ = fetch_inputs(services_, std::move(offer_.task.inputs),
@@ -99,6 +141,7 @@ void Attempt::fetch(std::optional<wire::Content> checkpoint) {
 
 void Attempt::run(jobs::Invocation invocation) {
   running_since_ = services_.grid.loop().now();
+  expect_sign_of_life();
   invocation.memory_cap = conditions_.memory_cap;
   invocation.cap_is_lack = !offer_.alone;
   call_ = services_.runner.run(
@@ -108,6 +151,7 @@ void Attempt::run(jobs::Invocation invocation) {
 }
 
 void Attempt::on_saved(jobs::Saved saved) {
+  if (saved.state) expect_sign_of_life();
   if (saved.state)
     checkpoints_ ? checkpoints_->save(std::move(*saved.state)) : client::dispose({*saved.state});
   if (saved.asked && patience_.running()) patience_.start({}, [this] { stop_and_save(); });
@@ -139,6 +183,7 @@ void Attempt::go_on_under(wire::ClaimId claim) {
 }
 
 void Attempt::stop_and_save() {
+  watchdog_.stop();
   computed_ = true;
   if (!call_) checkpoints_ = nullptr;  // It may still be loading.
   step_ = inputs_ = call_ = nullptr;
@@ -165,10 +210,11 @@ void Attempt::pass_on(const wire::Value& news) {
 void Attempt::upload(jobs::Outcome outcome) {
   if (outcome.verdict == client::Verdict::done && offer_.stage != client::kSplitStage) {
     const wire::Instant now = services_.grid.loop().now();
-    const double seconds = wire::to_seconds(now - running_since_);
-    work_ = seconds * services_.history.known().speed_at(patch_->kind);
-    services_.history.computed(patch_->kind, resumed_ ? 0 : offer_.work, seconds, now);
+    seconds_ = wire::to_seconds(now - running_since_);
+    work_ = seconds_ * services_.history.known().speed_at(patch_->kind);
+    services_.history.computed(patch_->kind, resumed_ ? 0 : offer_.work, seconds_, now);
   }
+  watchdog_.stop();
   computed_ = true;
   patience_.stop();
   inputs_ = nullptr;
@@ -196,7 +242,8 @@ void Attempt::finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs) {
                                    .device = services_.grid.name(),
                                    .value = std::move(outcome.value),
                                    .outputs = std::move(outputs),
-                                   .failure = std::move(outcome.failure)}};
+                                   .failure = std::move(outcome.failure),
+                                   .seconds = seconds_}};
   report.guest = services_.grid.root().welcome().guest;
   report.work = work_;
   report.speed = services_.history.known().speed_at(patch_->kind);

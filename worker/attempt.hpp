@@ -54,7 +54,10 @@ class Attempt {
 
  private:
   void split();
+  /// Reads the task's boxes one by one, and adds their letters to its inputs.
+  void collect_letters(std::optional<wire::Content> checkpoint);
   void fetch(std::optional<wire::Content> checkpoint);
+  void expect_sign_of_life();
   void on_saved(jobs::Saved saved);
   void stop_and_save();
   void run(jobs::Invocation invocation);
@@ -78,7 +81,10 @@ class Attempt {
   bool resumed_ = false;
   wire::Instant running_since_;
   double work_ = 0;
+  double seconds_ = 0;
+  std::vector<client::Letter> letters_;
   wire::Timer patience_;
+  wire::Timer watchdog_;
   /// The write of the latest news, which supersedes any that is still on its way.
   client::Handle news_;
   std::optional<wire::PinId> pin_;

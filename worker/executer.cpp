@@ -191,7 +191,9 @@ void Executer::tidy(wire::ServerId server, const std::vector<Sighting>& before) 
 bool Executer::can_work_on(const client::Patch& patch) const {
   const std::string& name = grid_.name();
   // A job is split directly, which is one small task.
-  if (relay_open_ && !locality_.near.contains(patch.run.work) && patch.next_stage > 1) return false;
+  if (relay_open_ && !locality_.near.contains(patch.run.work) && patch.next_stage > 1 &&
+      !patch.reserved)
+    return false;
   if (unready_.contains(patch.run.key()) || slots_.is_stranded(patch.run)) return false;
   return !stopping_ && allowed_ > 0 && (!patch.ending || trust_ >= client::kReliableTrust) &&
          !left_out_.contains(patch.run.key()) && std::ranges::count(patch.excluded, name) == 0 &&

@@ -97,7 +97,8 @@ client::Pace Forager::pace_on(const Field& field) const {
 
 double Forager::seconds_for(const Field& field, std::int64_t stage) const {
   if (stage == client::kSplitStage) return kSplitSeconds;
-  if (stage == field.paced_stage) return field.pace;
+  // One superstep is much like the last.
+  if (stage == field.paced_stage || field.patch().reserved) return field.pace;
   return field.outlook().cost.work > 0 ? jobs::task_seconds(field.outlook().cost, pace_on(field))
                                        : 0;
 }
@@ -164,8 +165,8 @@ std::vector<double> Forager::review_hands(const Hands& hands, wire::Instant now,
 std::int64_t Forager::load_size(const Fields& ranked, std::span<const double> needs) const {
   const std::int64_t least = std::ssize(needs);
   const auto source = std::ranges::find_if(ranked, [](const auto& field) {
-    return !field->dry && field->patch().next_stage > 1 &&
-           (field->on_offer > 0 || field->outlook().searching);
+    return field->patch().reserved || (!field->dry && field->patch().next_stage > 1 &&
+                                       (field->on_offer > 0 || field->outlook().searching));
   });
   if (!habits_.loads || source == ranked.end() || is_bulky((*source)->patch())) return least;
   const Field& field = **source;
@@ -177,7 +178,9 @@ std::int64_t Forager::load_size(const Fields& ranked, std::span<const double> ne
   const double lead = this->lead();
   double tasks = 0;
   for (const double free_in : needs) tasks += std::ceil((2 * lead - free_in) / each);
-  const double share = static_cast<double>(field.on_offer * least) / each / field.outlook().rate;
+  const double share = field.patch().reserved ? tasks
+                                              : static_cast<double>(field.on_offer * least) / each /
+                                                    field.outlook().rate;
   return std::max<std::int64_t>(least,
                                 std::llround(std::min({tasks, share, double{kLargestLoad}})));
 }

@@ -25,7 +25,7 @@ constexpr double kInspectors = 32;
 bool Forager::holds_back(Field& field, wire::Instant now, Moves* moves) const {
   const client::Outlook& outlook = field.outlook();
   if (!habits_.restraint || outlook.searching || field.patch().next_stage == 1 ||
-      outlook.quickest_device == device_)
+      field.patch().reserved || outlook.quickest_device == device_)
     return false;
   const client::Pace pace = pace_on(field);
   const double each = jobs::task_seconds(outlook.cost, pace);

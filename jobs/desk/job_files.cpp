@@ -9,6 +9,7 @@
 #include "jobs/arrays/fft.hpp"
 #include "jobs/arrays/matmul.hpp"
 #include "jobs/arrays/peaks.hpp"
+#include "jobs/custom_front/front.hpp"
 #include "jobs/desk/run_files.hpp"
 #include "jobs/factor/printer.hpp"
 #include "jobs/run/bundle.hpp"
@@ -58,7 +59,11 @@ std::vector<std::string> JobFiles::inputs() const {
   if (order_.kind == factor::kKind) return {"input.txt"};
   if (order_.kind == kFftKind) return {"input.npy"};
   if (order_.kind == kMatmulKind) return {"a.npy", "b.npy"};
-  return order_.kind == "run" ? std::vector<std::string>{"logs.txt"} : std::vector<std::string>();
+  if (order_.kind == "run") return {"logs.txt"};
+  std::vector<std::string> names;
+  while (names.size() < order_.inputs.size())
+    names.push_back(fmt::format("input.{}", names.size() + 1));
+  return names;
 }
 
 std::vector<std::string> JobFiles::answers() const {
@@ -66,7 +71,7 @@ std::vector<std::string> JobFiles::answers() const {
   if (order_.kind == kFftKind) return {"answer.npy", "answer.csv", "answer.mtx", "spectrum.svg"};
   if (order_.kind == kMatmulKind) return {"answer.npy", "answer.csv", "answer.mtx"};
   if (order_.kind == "run") return {"answer.zip", "stdout.txt"};
-  return {};
+  return {"answer"};
 }
 
 bool JobFiles::has_answer() const {
@@ -106,7 +111,9 @@ Made JobFiles::make(const std::string& path, const std::string& folder) {
   const std::string name = find(path);
   const wire::File file = create_within(folder, status_.id + "-" + name);
   Made made{file.path()};
-  if (name == "input.txt") {
+  if (!client::is_built_in(order_.kind) && name != "answer") {
+    copy({&order_.inputs.at(std::stoul(name.substr(name.find('.') + 1)) - 1), 1}, file);
+  } else if (name == "input.txt") {
     copy(order_.inputs, file);
   } else if (name == "input.npy") {
     made.rate = write_signal(file, folder);
@@ -121,6 +128,9 @@ Made JobFiles::make(const std::string& path, const std::string& folder) {
 void JobFiles::write_answer(const std::string& name, const wire::File& file) {
   if (order_.kind == factor::kKind)
     return print_factors([&](std::string_view text) { file.write(text); });
+  if (!client::is_built_in(order_.kind))
+    return custom::print_answer(parts().at(0), *this,
+                                [&](std::string_view data) { file.write(data); });
   if (name == "spectrum.svg") return file.write(plot_spectrum(order_.args, parts()));
   (order_.kind == kFftKind ? write_fft : write_matmul)(order_.args, parts(), *this,
                                                        formats::output_format(name), file);

@@ -7,6 +7,7 @@
 //   matmul   answer.npy, answer.csv, answer.mtx, a.npy, b.npy
 //   run      the folders answer and input; answer.zip, stdout.txt, logs.txt;
 //            answer/NAME, input/NAME, and item/NUMBER/NAME for what one item made
+//   others   answer, input.1, input.2 and so on
 
 #include "client/client.hpp"
 #include "jobs/desk/share.hpp"

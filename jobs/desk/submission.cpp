@@ -4,7 +4,9 @@
 
 #include <filesystem>
 #include "client/drivers.hpp"
+#include "client/job_tuples.hpp"
 #include "jobs/arrays/matmul.hpp"
+#include "jobs/custom_front/front.hpp"
 #include "jobs/desk/inputs.hpp"
 #include "jobs/factor/builder.hpp"
 #include "jobs/factor/shapes.hpp"
@@ -26,7 +28,11 @@ class Drafter {
     if (job_.kind == factor::kKind) return draft_numbers();
     if (job_.kind == kFftKind) return draft_signal();
     if (job_.kind == kMatmulKind) return draft_product();
-    return draft_commands();
+    if (job_.kind == client::kCommandKind) return draft_commands();
+    std::vector<std::string> files;
+    files.reserve(job_.inputs.size());
+    for (const std::string& reference : job_.inputs) files.push_back(inputs_.file(reference).path);
+    return custom::draft(job_.kind, job_.args, files, job_.terms);
   }
 
  private:
@@ -98,30 +104,11 @@ class Drafter {
 
 }  // namespace
 
-void require_known_kind(const std::string& kind) {
-  if (kind == factor::kKind || kind == kFftKind || kind == kMatmulKind || kind == "run") return;
-  throw wire::BadInput(
-      fmt::format("the kind is factor, fft, matmul or run, not '{}'", wire::printable(kind)));
-}
-
-void require_known_devices(const client::Client& client, const std::vector<std::string>& names) {
-  if (names.empty()) return;
-  const std::vector<client::Device> devices = client.devices();
-  for (const std::string& name : names) {
-    const auto device = std::ranges::find(devices, name, &client::Device::name);
-    if (device != devices.end() && device->phone)
-      throw wire::BadInput(fmt::format("--on: {} only posts jobs", name));
-    if (device == devices.end()) {
-      throw wire::BadInput(fmt::format(
-          "--on: there is no device named '{}'; `skep devices` lists them", wire::printable(name)));
-    }
-  }
-}
-
 Accepted submit(const Desk& desk, const Submission& submission) {
   const client::ThreadDriver::Patience patience(kSubmissionPatience);
-  require_known_kind(submission.kind);
-  require_known_devices(desk.client, submission.terms.needs.on);
+  if (!client::is_built_in(submission.kind))
+    custom::require_a_device_with(desk.client, submission.kind);
+  desk.client.require_devices(submission.terms.needs.on);
   client::Posting posting = desk.client.prepare(submission.id, submission.terms);
   Inputs inputs(desk);
   auto draft = wire::attempt([&] { return Drafter(submission, inputs, posting).draft(); });

@@ -23,7 +23,9 @@ struct Submission {
   formats::ReadOptions reading;
   FftOptions fft;
   RunOptions run;
-  SKEP_FIELDS(kind, id, terms, inputs, numbers, reading, fft, run)
+  /// Of a kind that a user has written, which takes any number of inputs.
+  wire::Value args;
+  SKEP_FIELDS(kind, id, terms, inputs, numbers, reading, fft, run, args)
 };
 
 /// What a server has to work with.
@@ -40,10 +42,6 @@ struct Accepted {
   bool repeated = false;
   SKEP_FIELDS(id, repeated)
 };
-
-/// These throw `wire::BadInput`.
-void require_known_kind(const std::string& kind);
-void require_known_devices(const client::Client& client, const std::vector<std::string>& names);
 
 /// Returns once the job is safe on disk. Throws `wire::BadInput` as the kind's command would.
 Accepted submit(const Desk& desk, const Submission& submission);

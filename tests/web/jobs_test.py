@@ -42,6 +42,7 @@ class Jobs(WebTest):
         ragged = self.api.upload(b"1,2\n3,4\n5\n", "my table.csv")
         for job, said in [
             ({"kind": "sort"}, "factor, fft"),
+            ({}, "needs a kind"),
             ({"kind": "factor"}, "no numbers"),
             ({"kind": "factor", "numbers": ["12", "twelve"]}, "twelve"),
             ({"kind": "factor", "number": ["12"]}, "'number' has no meaning"),
@@ -58,6 +59,12 @@ class Jobs(WebTest):
             self.assertIn(said, reply.message)
             self.assertNotIn(str(self.grid.root.home), reply.message)
         self.assertEqual(self.listed(), [])
+
+    def test_a_users_own_kind_is_posted_and_downloaded(self):
+        self.restart("--kernel", str(self.grid.root.program.parents[1] / "examples/sample_sort"))
+        job = self.api.run(kind="sort", args={"processes": 2}, inputs=[self.api.upload(b"3 1 2")])
+        self.assertEqual(self.api.ok("GET", f"jobs/{job}")["files"], ["answer", "input.1"])
+        self.assertEqual(self.api.ok("GET", f"jobs/{job}/files/answer"), b"1\n2\n3\n")
 
     def test_a_heat_map_keeps_a_sparse_products_extremes(self):
         a = np.zeros((200, 200))

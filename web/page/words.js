@@ -66,7 +66,7 @@ export function age(job) {
 export function progressText(job) {
   const { total, done, failed } = job.tasks;
   const parts = [];
-  if (job.searching && !hasEnded(job)) parts.push(`searching, ${plural(done, "task")} so far`);
+  if (job.searching && !hasEnded(job)) parts.push(`${plural(done, "task")} so far`);
   else if (job.state === "done") parts.push(plural(done, "task"));
   else if (total > 0) parts.push(`${done.toLocaleString("en")} of ${plural(total, "task")}`);
   if (failed > 0) parts.push(`${failed.toLocaleString("en")} failed`);

@@ -1,0 +1,8 @@
+add_executable(bench_empty_supersteps empty_supersteps.cpp)
+target_link_libraries(bench_empty_supersteps PRIVATE skep::kind)
+add_executable(bench_tuple_writes tuple_writes.cpp)
+target_link_libraries(bench_tuple_writes PRIVATE skep::client)
+foreach(program bench_empty_supersteps bench_tuple_writes)
+  skep_warnings(${program})
+endforeach()
+add_custom_target(bench_programs DEPENDS skep bench_empty_supersteps bench_tuple_writes)

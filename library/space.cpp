@@ -1,0 +1,50 @@
+#include "client/space.hpp"
+
+#include <skep/space.hpp>
+
+#include "wire/limits.hpp"
+
+namespace skep {
+namespace {
+
+client::Timeout timeout_of(Duration wait) {
+  return wait > wire::limits::kLongest ? client::kForever : std::max(wait, Duration());
+}
+
+}  // namespace
+
+const wire::Tuple& detail::Lease::tuple() const { return claim_->tuple(); }
+bool detail::Lease::complete(const std::vector<wire::Tuple>& results) {
+  return claim_->complete(results);
+}
+void detail::Lease::release() { claim_->release(); }
+
+void Space::write(wire::Tuple tuple, std::optional<Duration> lifetime) const {
+  space_->out(std::move(tuple), lifetime);
+}
+
+std::optional<wire::Tuple> Space::read(const wire::Template& pattern, Duration wait) const {
+  return space_->rd(pattern, timeout_of(wait));
+}
+
+bool Space::take(const wire::Template& pattern, Duration wait,
+                 const std::function<void(const wire::Tuple&)>& inspect) const {
+  return space_->in(pattern, timeout_of(wait), inspect).has_value();
+}
+
+std::optional<detail::Lease> Space::hold(const wire::Template& pattern, Duration wait) const {
+  std::optional<client::Claim> claim = space_->claim(pattern, timeout_of(wait));
+  if (!claim) return std::nullopt;
+  return detail::Lease(std::make_shared<client::Claim>(std::move(*claim)));
+}
+
+std::int64_t Space::count_matches(const wire::Template& pattern) const {
+  return space_->count(pattern);
+}
+
+void Space::visit(const wire::Template& pattern, bool follow,
+                  const std::function<bool(const wire::Tuple&)>& visitor) const {
+  follow ? space_->watch(pattern, visitor) : space_->list(pattern, visitor);
+}
+
+}  // namespace skep

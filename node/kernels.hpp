@@ -1,0 +1,19 @@
+#pragma once
+
+#include "client/grid_tuples.hpp"
+#include "jobs/runner.hpp"
+
+namespace skep::node {
+
+/// The hidden subcommand with which `skep` is the kernel program of users' commands.
+inline constexpr std::string_view kCommandKernelWord = "--command-kernel";
+
+/// The programs that run each of the built-in kinds, which lie beside this one.
+jobs::KernelPrograms built_in_kernels();
+
+/// Those, and the kinds of users' `programs`, which it asks and adds to `abilities`.
+/// Throws `wire::BadInput` if one is no kernel program, or two have the same kind.
+jobs::KernelPrograms kernels_with(const std::vector<std::string>& programs,
+                                  client::Abilities& abilities);
+
+}  // namespace skep::node

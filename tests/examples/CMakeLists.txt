@@ -1,0 +1,1 @@
+skep_python_test(example examples_test.py)
