@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 constexpr wire::Duration kAuditInterval = 10s;
 constexpr wire::Duration kPauseAfterError = 1s;
 constexpr std::int64_t kReportsPerRound = 1024;
+/// Each may have a letter for every other, and a round is saved in one message.
+constexpr std::int64_t kProcessesPerRound = 32;
 
 }  // namespace
 
@@ -154,7 +156,9 @@ void Composition::read() {
 
   // Reports are removed as they are taken in, so there is no place to keep.
   const wire::Read read{.space = run_.report_space(),
-                        .limit = kReportsPerRound,
+                        .limit = ledger_.record().conducting == client::Conducting::supersteps
+                                     ? kProcessesPerRound
+                                     : kReportsPerRound,
                         .timeout = draining_ ? wire::Duration::zero() : wait};
   step_ = results().ask(read, [this](wire::Expected<wire::Page> page) {
     if (!page) return recover(page.error());

@@ -77,6 +77,8 @@ struct Invocation {
   /// The runner sets these, for `Context`.
   wire::Bytes scratch;
   wire::Bytes workshop;
+  /// For the runner alone: a process serves only calls with the same owner.
+  std::string owner;
   SKEP_FIELDS(kind, call, inputs, memory_cap, cap_is_lack, checkpoint, scratch, workshop)
 };
 

@@ -50,19 +50,22 @@ KernelProcess::~KernelProcess() {
 
 void KernelProcess::call(const Invocation& invocation, Runner::Events events) {
   events_ = std::move(events);
-  unsent_ = frame_of(wire::to_value(invocation));
+  outgoing_ = frame_of(wire::to_value(invocation));
+  sent_ = 0;
   write_some();
 }
 
 void KernelProcess::write_some() {
-  const ssize_t size =
-      send(invocations_.descriptor(), unsent_.data(), unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  const ssize_t size = send(invocations_.descriptor(), outgoing_.data() + sent_,
+                            outgoing_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
   if (size >= 0) {
-    unsent_.erase(0, static_cast<std::size_t>(size));
+    sent_ += static_cast<std::size_t>(size);
   } else if (errno != EAGAIN && errno != EINTR) {
-    unsent_.clear();  // It has died, which the reading side will report.
+    sent_ = outgoing_.size();  // It has died, which the reading side will report.
   }
-  if (unsent_.empty()) {
+  if (sent_ == outgoing_.size()) {
+    std::string().swap(outgoing_);
+    sent_ = 0;
     writing_ = nullptr;
   } else if (!writing_) {
     writing_ = loop_.watch(invocations_.descriptor(), wire::AsioLoop::Ready::to_write,

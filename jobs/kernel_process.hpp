@@ -45,7 +45,8 @@ class KernelProcess {
   wire::File outcomes_;
   wire::AsioLoop::Handle reading_;
   wire::AsioLoop::Handle writing_;
-  std::string unsent_;
+  std::string outgoing_;
+  std::size_t sent_ = 0;
   std::string received_;
   Runner::Events events_;
   wire::Instant patience_ends_;

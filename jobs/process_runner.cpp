@@ -34,7 +34,7 @@ class ProcessRunner final : public Runner {
   std::shared_ptr<Call> run(Invocation invocation, Events events) override {
     std::list<Kernel>::iterator kernel;
     try {
-      kernel = take_kernel(invocation.kind);
+      kernel = take_kernel(invocation.kind, invocation.owner);
     } catch (const Unable& lack) {
       return delayed_call(loop_, {}, std::move(events),
                           [why = std::string(lack.what())](const Events& /*tell*/) {
@@ -97,23 +97,32 @@ class ProcessRunner final : public Runner {
     wire::Instant settled;
     wire::Duration spent{};
     bool runs_commands = false;
+    std::string owner;
     std::string scratch_prefix;
     std::string workshop;
   };
 
-  std::list<Kernel>::iterator take_kernel(const std::string& kind) {
+  std::list<Kernel>::iterator take_kernel(const std::string& kind, const std::string& owner) {
     const auto program = programs_.find(kind);
     if (program == programs_.end()) throw Unable(fmt::format("it has no kind '{}'", kind));
+    auto stale = kernels_.end();
     for (auto kernel = kernels_.begin(); kernel != kernels_.end(); ++kernel) {
       if (kernel->state == State::idle && kernel->command == program->second &&
           kernel->process.usable()) {
+        if (kernel->owner != owner) {
+          stale = kernel;
+          continue;
+        }
         kernel->state = State::busy;
         kernel->timer.stop();
         return kernel;
       }
     }
+    if (stale != kernels_.end()) retire(stale);
     try {
-      return kernels_.emplace(kernels_.end(), loop_, program->second);
+      const auto kernel = kernels_.emplace(kernels_.end(), loop_, program->second);
+      kernel->owner = owner;
+      return kernel;
     } catch (const std::system_error& error) {
       throw Unable(fmt::format("it cannot start {}: {}", program->second.front(), error.what()));
     }

@@ -30,15 +30,18 @@ std::optional<wire::Instant> from_row(std::optional<wire::Duration> duration) {
 }
 
 void add_to_index(Stored& tuple) {
-  for (const std::uint64_t prefix : Prefixes(tuple.tuple)) {
-    tuple.space->index.emplace(std::pair(prefix, tuple.id), &tuple);
-  }
+  Space& space = *tuple.space;
+  const std::size_t before = space.index.size();
+  for (const std::uint64_t prefix : Prefixes(tuple.tuple))
+    space.index.emplace(std::pair(prefix, tuple.id), &tuple);
+  if (space.index.size() != before) ++space.indexed;
 }
 
 void remove_from_index(const Stored& tuple) {
-  for (const std::uint64_t prefix : Prefixes(tuple.tuple)) {
-    tuple.space->index.erase({prefix, tuple.id});
-  }
+  Space& space = *tuple.space;
+  const std::size_t before = space.index.size();
+  for (const std::uint64_t prefix : Prefixes(tuple.tuple)) space.index.erase({prefix, tuple.id});
+  if (space.index.size() != before) --space.indexed;
 }
 
 }  // namespace
@@ -115,7 +118,7 @@ void Table::scan(Space& space, const wire::Template& pattern, wire::TupleId afte
     const bool hidden = tuple.claim != wire::ClaimId::none && !claimed_too;
     return hidden || !wire::matches(pattern, tuple.tuple) || visit(tuple);
   };
-  if (claimed_too || pattern.empty()) {
+  if ((claimed_too && space.indexed < space.tuples.size()) || pattern.empty()) {
     auto entry = space.tuples.upper_bound(after);
     while (entry != space.tuples.end() && go_on(entry->second)) ++entry;
     return;

@@ -34,6 +34,8 @@ struct Space {
   std::unordered_map<std::string_view, Stored*> keys;
   /// The unclaimed tuples, by prefix and then by age.
   std::map<std::pair<std::uint64_t, wire::TupleId>, Stored*> index;
+  /// How many tuples that is.
+  std::size_t indexed = 0;
 };
 
 /// A server's spaces and tuples, indexed for matching and mirrored into the journal.

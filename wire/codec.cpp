@@ -69,6 +69,8 @@ class Encoder {
 
  private:
   static std::uint32_t length(const auto& items) {
+    if (!std::in_range<std::uint32_t>(items.size()))
+      throw BadInput("one value is larger than 4 GiB");
     return static_cast<std::uint32_t>(items.size());
   }
 

@@ -7,6 +7,8 @@ namespace {
 
 /// News outlives a holder that vanished by this much.
 constexpr wire::Duration kNewsLifetime = std::chrono::days(1);
+/// They go to the kernel in one message.
+constexpr std::int64_t kMostBytesInPlace = 1 << 30;
 /// How long a task that is asked for its state has to answer.
 constexpr wire::Duration kPatienceForCheckpoint = std::chrono::seconds(3);
 
@@ -98,6 +100,14 @@ void Attempt::collect_letters(std::optional<wire::Content> checkpoint) {
       });
     }
     std::ranges::sort(letters_, {}, &client::Letter::rank);
+    std::int64_t in_place = 0;
+    for (const client::Letter& letter : letters_) in_place += std::ssize(letter.data.bytes.data);
+    if (in_place > kMostBytesInPlace) {
+      return watchdog_.start({}, [this] {
+        finish({client::Verdict::bad_input,
+                "its small results come to over 1 GiB; split it into fewer tasks"});
+      });
+    }
     for (client::Letter& letter : std::exchange(letters_, {}))
       task.inputs.push_back(std::move(letter.data));
     return fetch(std::move(checkpoint));
@@ -142,6 +152,9 @@ void Attempt::fetch(std::optional<wire::Content> checkpoint) {
 void Attempt::run(jobs::Invocation invocation) {
   running_since_ = services_.grid.loop().now();
   expect_sign_of_life();
+  // What a user's code leaves in its process must not reach another job.
+  if (!client::is_built_in(patch_->kind))
+    invocation.owner = patch_->origin.value_or(patch_->run).key();
   invocation.memory_cap = conditions_.memory_cap;
   invocation.cap_is_lack = !offer_.alone;
   call_ = services_.runner.run(

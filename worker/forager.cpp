@@ -70,6 +70,11 @@ void Forager::hold(HeldId task, const client::Run& run, const client::Offer& off
   const std::shared_ptr<Field> field = find(run);
   if (offer.stage != client::kSplitStage) field->visited = true;
   held_.push_back({task, field, offer.stage, slots});
+  if (!field->patch().reserved) return;
+  if (std::exchange(field->seated_stage, offer.stage) != offer.stage)
+    field->seats_before = std::exchange(field->seats, 0);
+  ++field->seats;
+  field->patience = offer.task.reserved;
 }
 
 void Forager::started(HeldId task, wire::Instant now) {
@@ -83,6 +88,7 @@ void Forager::ended(HeldId task, bool finished, wire::Instant now) {
     Field& field = *held->field;
     const double took = std::max(wire::to_seconds(now - held->started.value()), 1e-6);
     const bool first = std::exchange(field.paced_stage, held->stage) != held->stage;
+    field.expected_until = now + field.patience;
     field.pace = first ? took : (3 * field.pace + took) / 4;
   }
   held_.erase(held);
@@ -162,11 +168,38 @@ std::vector<double> Forager::review_hands(const Hands& hands, wire::Instant now,
   return free_in;
 }
 
+void Forager::keep_seats(Fields& open, std::vector<double>& needs, wire::Instant now,
+                         Moves& moves) const {
+  for (const auto& program : Fields(open)) {
+    const std::int64_t in_hand = std::ranges::count(held_, program, &Held::field);
+    if (!program->patch().reserved || (in_hand == 0 && now >= program->expected_until)) continue;
+    const auto would_hold_it_up = [&](const auto& other) {
+      const client::Patch& patch = other->patch();
+      if (patch.reserved || patch.next_stage == 1 ||
+          patch.terms.priority > program->patch().terms.priority)
+        return false;
+      const double each = patch.stages.size() == 1 ? seconds_for(*other, patch.stages.front()) : 0;
+      return each <= 0 || each > std::max(program->pace, kLeastPatience) ||
+             patch.terms.priority < program->patch().terms.priority;
+    };
+    const std::int64_t kept = std::max(program->seats, program->seats_before) - in_hand;
+    if (kept <= 0 || std::ranges::none_of(open, would_hold_it_up)) continue;
+    if (in_hand == 0) wake_at(moves, program->expected_until);
+    if (std::ssize(needs) > kept) {
+      needs.resize(needs.size() - static_cast<std::size_t>(kept));
+    } else {
+      std::erase_if(open, would_hold_it_up);
+    }
+  }
+}
+
 std::int64_t Forager::load_size(const Fields& ranked, std::span<const double> needs) const {
   const std::int64_t least = std::ssize(needs);
-  const auto source = std::ranges::find_if(ranked, [](const auto& field) {
-    return field->patch().reserved || (!field->dry && field->patch().next_stage > 1 &&
-                                       (field->on_offer > 0 || field->outlook().searching));
+  const auto source = std::ranges::find_if(ranked, [&](const auto& field) {
+    // Between supersteps it is dry, and then all of its tasks come at once.
+    if (field->patch().reserved) return !field->dry || ranked.size() == 1;
+    return !field->dry && field->patch().next_stage > 1 &&
+           (field->on_offer > 0 || field->outlook().searching);
   });
   if (!habits_.loads || source == ranked.end() || is_bulky((*source)->patch())) return least;
   const Field& field = **source;
@@ -220,7 +253,7 @@ void Forager::revise_claims(const Fields& open, std::span<const double> needs, w
 
 Forager::Moves Forager::plan(const Hands& hands, wire::Instant now) {
   Moves moves;
-  const std::vector<double> needs = review_hands(hands, now, moves);
+  std::vector<double> needs = review_hands(hands, now, moves);
   bool travelling = false;
   for (const auto& [server, claim] : standing_) {
     if (now < claim.answer_due) {
@@ -240,6 +273,7 @@ Forager::Moves Forager::plan(const Hands& hands, wire::Instant now) {
   for (const auto& field : needs.empty() ? open : fields_) {
     if (!holds_back(*field, now, &moves)) open.push_back(field);
   }
+  keep_seats(open, needs, now, moves);
   rank(open, now);
   revise_claims(open, needs, now, moves);
   if (open.size() > 1 && habits_.adverts && !moves.claims.empty())

@@ -120,6 +120,13 @@ class Forager {
     bool dry = false;
     /// Since when this device has left the last tasks to quicker ones, which have made no progress.
     std::optional<wire::Instant> restrained;
+    /// Of reserved tasks: how many this device has had in the last stage and in the one before, and
+    /// until when it expects more.
+    std::int64_t seats = 0;
+    std::int64_t seats_before = 0;
+    std::int64_t seated_stage = 0;
+    wire::Duration patience{};
+    wire::Instant expected_until;
     wire::Instant next_inspection;
     double profit = 0;
 
@@ -148,6 +155,8 @@ class Forager {
   [[nodiscard]] double lead() const;
   /// How soon each slot that is about to need a task will need it.
   std::vector<double> review_hands(const Hands& hands, wire::Instant now, Moves& moves);
+  /// Keeps slots free for the next superstep, which would otherwise wait behind other jobs' tasks.
+  void keep_seats(Fields& open, std::vector<double>& needs, wire::Instant now, Moves& moves) const;
   [[nodiscard]] std::int64_t load_size(const Fields& ranked, std::span<const double> needs) const;
   void revise_claims(const Fields& open, std::span<const double> needs, wire::Instant now,
                      Moves& moves);

@@ -82,7 +82,7 @@ std::optional<std::string> make_input(JobFiles& job, const std::string& name,
 }  // namespace
 
 std::string make_run_file(JobFiles& job, const std::string& path, const std::string& folder) {
-  const std::string own = fmt::format("{}/{}-{}", folder, job.status().id, path);
+  std::string own = fmt::format("{}/{}-{}", folder, job.status().id, path);
   if (path == "answer.zip") return make_archive(job, folder);
   if (path == "answer") {
     collect(job, own, [](std::string_view /*stdout*/) {});

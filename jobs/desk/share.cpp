@@ -72,7 +72,7 @@ std::vector<Share::Entry> Share::list(const std::string& path) const {
   for (std::filesystem::directory_iterator next(folder.link(), error), end; !error && next != end;
        next.increment(error)) {
     const std::string name = next->path().filename();
-    if (auto entry = wire::attempt([&] { return open(path + "/" + name); }))
+    if (auto entry = wire::attempt([&] { return open(fmt::format("{}/{}", path, name)); }))
       entries.push_back({name, entry->is_folder(), entry->is_folder() ? 0 : entry->status.st_size});
   }
   if (error)
@@ -106,7 +106,8 @@ void Share::copy_tree(const std::string& path, const std::string& to,
   ancestors.push_back(source.real);
   wire::make_folders(to);
   for (const Entry& entry : list(path))
-    copy_tree(path + "/" + entry.name, to + "/" + entry.name, ancestors);
+    copy_tree(fmt::format("{}/{}", path, entry.name), fmt::format("{}/{}", to, entry.name),
+              ancestors);
   ancestors.pop_back();
 }
 

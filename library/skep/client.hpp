@@ -94,9 +94,9 @@ class Client {
 
   /// Posts a job of a kind that some device has through `--kernel`, and returns once it is safe on
   /// disk. `args` is the kind's struct, or any struct or map with some of its members.
-  template <class Args>
-  Job submit(const std::string& kind, const Args& args, const JobOptions& options = {}) const {
-    return post(kind, wire::to_value(args), options);
+  template <class Args = std::map<std::string, Value>>
+  Job submit(const std::string& kind, const Args& args = {}, const JobOptions& options = {}) const {
+    return post(kind, detail::value_of(args), options);
   }
   /// Of any kind, posted from any device. Throws `BadInput` if there is none.
   [[nodiscard]] Job job(const std::string& id) const;

@@ -87,7 +87,7 @@ Value answer_of(T answer) {
   if constexpr (std::same_as<T, std::string>) {
     return Bytes{std::move(answer)};
   } else {
-    return wire::to_value(answer);
+    return value_of(answer);
   }
 }
 

@@ -19,7 +19,8 @@ namespace skep {
 template <class T>
 struct Any {};
 
-/// Matches any field of type `T`. `any<>` matches every field, and gives a `Value`.
+/// Matches any field of type `T`. `any<>` matches every field, and gives a `Value`. A struct
+/// matches every map, and a vector every list, so tell such tuples apart by another field.
 template <class T = Value>
 inline constexpr Any<T> any{};
 
@@ -191,7 +192,7 @@ class Space {
     });
     return matches;
   }
-  /// Gives `visitor` every match, and then each new one as it is written, until it returns false.
+  /// Gives `visitor` every `Match`, and then each new one as it is written, until it returns false.
   template <class Visitor, class... Fields>
   void watch(Visitor visitor, const Fields&... fields) const {
     visit({detail::pattern_of(fields)...}, true, [&](const wire::Tuple& tuple) -> bool {

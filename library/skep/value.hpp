@@ -2,7 +2,8 @@
 
 // The data that tuples, jobs and messages hold. Wherever the library takes a `T`, it may be:
 //
-//   bool, any integer or floating-point type, std::string (UTF-8), Bytes, Blob, Packed, Value;
+//   bool, an integer other than char, float, double, std::string (UTF-8), Bytes, Packed, Value;
+//   Blob, in a tuple only, because nothing else keeps its data;
 //   std::optional, std::vector, and std::map with string keys, of these;
 //   a struct that lists its members:   struct Point { double x = 0, y = 0; SKEP_FIELDS(x, y) };
 //
@@ -38,6 +39,7 @@ template <class Number>
 struct Packed : std::vector<Number> {
   static_assert(std::endian::native == std::endian::little);
   using std::vector<Number>::vector;
+  Packed(std::vector<Number> numbers) : std::vector<Number>(std::move(numbers)) {}
 
   [[nodiscard]] Value to_value() const {
     const auto* first = reinterpret_cast<const char*>(this->data());
@@ -56,17 +58,44 @@ struct Packed : std::vector<Number> {
 
 namespace detail {
 
-/// A string is never mended on the way, since it may be binary data by mistake.
+/// Unlike `wire::to_value` it alters nothing: what cannot travel as it is, is refused, and an empty
+/// member stays empty whatever its default.
 template <class T>
 Value value_of(const T& item) {
+  using wire::detail::kIs;
   if constexpr (std::convertible_to<const T&, std::string_view>) {
     if (!wire::is_utf8(item))
       throw BadInput("a string must be UTF-8; use skep::Bytes for other data");
     return std::string_view(item);
   } else if constexpr (std::unsigned_integral<T> && sizeof(T) == sizeof(std::int64_t)) {
     if (!std::in_range<std::int64_t>(item))
-      throw BadInput("an integer must fit 64 bits with a sign");
-    return wire::to_value(item);
+      throw BadInput("an integer must be below 2^63; skep::Packed holds any");
+    return static_cast<std::int64_t>(item);
+  } else if constexpr (std::same_as<T, std::nullopt_t>) {
+    return {};
+  } else if constexpr (kIs<T, std::optional>) {
+    return item ? value_of(*item) : Value();
+  } else if constexpr (kIs<T, std::vector>) {
+    wire::List list;
+    list.reserve(item.size());
+    for (const typename T::value_type& element : item) list.push_back(value_of(element));
+    return list;
+  } else if constexpr (kIs<T, std::map>) {
+    wire::Map map;
+    for (const auto& [key, element] : item)
+      map.emplace_back(value_of(key).template as<std::string>(), value_of(element));
+    return map;
+  } else if constexpr (wire::detail::Struct<T>) {
+    wire::Map map;
+    std::string_view names = T::kFieldNames;
+    std::apply(
+        [&](const auto&... member) {
+          (map.emplace_back(wire::detail::pop_name(names), value_of(member)), ...);
+        },
+        item.fields());
+    return map;
+  } else if constexpr (std::is_empty_v<T>) {
+    return wire::Map();
   } else {
     return wire::to_value(item);
   }

@@ -13,7 +13,8 @@ using namespace std::chrono_literals;
 struct Reading {
   std::string room;
   std::vector<float> degrees;
-  SKEP_FIELDS(room, degrees)
+  std::optional<int> floor = 1;
+  SKEP_FIELDS(room, degrees, floor)
 };
 
 struct Connected {
@@ -36,9 +37,10 @@ TEST_CASE_FIXTURE(Connected, "typed tuples give back what stood for each any") {
   CHECK_FALSE(space.try_in(10ms, "temp", any<>, any<double>));
   CHECK(space.try_rd(0s, "temp", "cellar", 12));
 
-  space.out(Reading{"attic", {1.5F}}, Packed<std::int16_t>{1, -2}, true);
+  space.out(Reading{"attic", {1.5F}, std::nullopt}, Packed<std::int16_t>{1, -2}, true);
   const auto [reading, packed] = space.in(any<Reading>, any<Packed<std::int16_t>>, true);
   CHECK(reading.degrees == std::vector{1.5F});
+  CHECK_FALSE(reading.floor);
   CHECK(packed.at(1) == -2);
   space.out_for(1ms, "brief");
   eventually("it has expired", [&] { return space.count("brief") == 0; });
@@ -50,8 +52,8 @@ TEST_CASE_FIXTURE(Connected, "what does not fit its type is refused, and no tupl
   CHECK(space.count("n", 300) == 1);
   CHECK_THROWS_AS(static_cast<void>(space.claim("n", any<std::uint8_t>)), BadInput);
   CHECK(space.in("n", any<int>) == 300);
-  CHECK_THROWS_AS(space.out("\xff"), BadInput);
-  CHECK_THROWS_AS(space.out(UINT64_MAX), BadInput);
+  CHECK_THROWS_AS(space.out(Reading{"\xff"}), BadInput);
+  CHECK_THROWS_AS(space.out(std::vector{UINT64_MAX}), BadInput);
   CHECK_THROWS_AS(static_cast<void>(client.space("skep.members")), BadInput);
   CHECK_THROWS_AS(Client(grid.home("stranger")), Error);
 }

@@ -51,6 +51,27 @@ struct Meadow {
   wire::Instant now;
 };
 
+TEST_CASE_FIXTURE(Meadow,
+                  "between supersteps a program keeps its slot from long tasks, for a while") {
+  plant("long", 100, {60});
+  plant("program", 1);
+  auto reserved = std::make_shared<client::Patch>(*patches[0].back().patch);
+  reserved->reserved = true;
+  patches[0].back().patch = reserved;
+  forager.see({}, patches[0]);
+  forager.hold(HeldId{1}, reserved->run, {.stage = 1, .task = {.reserved = 2s}}, 1);
+  forager.started(HeldId{1}, now);
+  forager.ended(HeldId{1}, true, now += 1s);
+  CHECK(uids_in(forager.plan(kIdle, now).claims.at(0)) == Uids{"program"});
+
+  forager.granted({});
+  const Forager::Claim spare = forager.plan({3, 3}, now).claims.at(0);
+  CHECK(spare.patches.size() == 2);
+  CHECK(spare.tasks == 2);
+  forager.granted({});
+  CHECK(forager.plan(kIdle, now + 2s).claims.at(0).patches.size() == 2);
+}
+
 TEST_CASE_FIXTURE(Meadow, "an idle forager leaves one claim waiting, and sets no alarm") {
   plant("a", 100);
   const Forager::Moves first = forager.plan(kIdle, now);

@@ -43,7 +43,7 @@ struct Faulty {
   }
 };
 
-/// Each result is its task's index and padding, and then the inputs. The answer is their sizes.
+/// Each result is padding and the input, which a process works out once. The answer is their sizes.
 struct Padded {
   std::int64_t tasks = 0;
   std::size_t bytes = 0;
@@ -57,7 +57,8 @@ struct Padded {
 
   [[nodiscard]] std::int64_t split(const skep::Capacity& /*capacity*/) const { return tasks; }
   [[nodiscard]] Result execute(const skep::Task& task) const {
-    return {task.index(), std::string(bytes, 'x') + std::string(task.input(0))};
+    static const std::string kPadding = std::string(bytes, 'x') + std::string(task.input(0));
+    return {task.index(), kPadding};
   }
   static std::vector<std::size_t> compose(const std::vector<Result>& results) {
     std::vector<std::size_t> sizes;
