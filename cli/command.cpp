@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/console.hpp"
+#include "cli/outline.hpp"
 #include "space/store.hpp"
 #include "wire/messages.hpp"
 
@@ -106,6 +107,35 @@ std::pair<const CLI::App*, std::string> chosen_command(const CLI::App& program) 
   return chosen;
 }
 
+Outline outline_of(const CLI::App& app, const std::string& name) {
+  Outline outline{name, app.get_description()};
+  for (const std::string& line : wire::split(app.get_footer(), '\n')) {
+    if (line.starts_with("  ")) outline.examples.push_back(line.substr(2));
+  }
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr()) continue;
+    outline.options.push_back({wire::split(option->get_name(true, true), ','),
+                               option->get_positional() ? "" : option->get_type_name(),
+                               option->get_description(), option->get_group()});
+  }
+  for (const CLI::App* command : app.get_subcommands([](const CLI::App* /*any*/) { return true; }))
+    outline.commands.push_back(outline_of(*command, name + " " + command->get_name()));
+  return outline;
+}
+
+/// `--manual man|markdown` and `--complete WORD...` are for packaging/, and are in no help.
+std::optional<std::string> self_description(const CLI::App& program, const Command::Words& words) {
+  if (!words.empty() && words[0] == "--complete")
+    return completions(outline_of(program, "skep"), {words.begin() + 1, words.end()});
+  if (words.size() != 2 || words[0] != "--manual") return std::nullopt;
+  return (words[1] == "man" ? man_page : markdown_reference)(outline_of(program, "skep"));
+}
+
+Command::Words& typed_words() {
+  static Command::Words words;
+  return words;
+}
+
 std::function<Exit()>& chosen_action() {
   static std::function<Exit()> action;
   return action;
@@ -192,6 +222,8 @@ void Command::runs(std::function<Exit()> action) const {
   app_->callback([action = std::move(action)] { chosen_action() = action; });
 }
 
+const Command::Words& typed_arguments() { return typed_words(); }
+
 Exit run_command_line(Command::Words arguments,
                       const std::function<void(const Command&)>& declare) {
   CLI::App program("Skep turns your devices into one computer.", "skep");
@@ -205,6 +237,11 @@ Exit run_command_line(Command::Words arguments,
       "  skep factor 2^128+1    works at once, on this machine alone\n"
       "  skep serve             starts a grid, and shows how to add a device");
 
+  if (const std::optional<std::string> text = self_description(program, arguments)) {
+    print_out(*text);
+    return Exit::success;
+  }
+  typed_words() = arguments;
   arguments = spread_lists(program, hide(arguments));
   std::reverse(arguments.begin(), arguments.end());
   try {

@@ -64,6 +64,9 @@ class Command {
   std::string group_ = "Options";
 };
 
+/// Those of the running command, its own name included.
+const Command::Words& typed_arguments();
+
 /// Parses the arguments with the commands that `declare` adds, and runs the one that they name.
 /// Throws `wire::BadInput` for bad usage.
 Exit run_command_line(Command::Words arguments, const std::function<void(const Command&)>& declare);

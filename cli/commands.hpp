@@ -16,6 +16,7 @@ void add_submit_command(const Command& program);
 void add_run_command(const Command& program);
 void add_job_commands(const Command& program);
 void add_logs_command(const Command& program);
+void add_pilots_command(const Command& program);
 void add_sim_command(const Command& program);
 void add_topology_command(const Command& program);
 void add_tuple_commands(const Command& program);

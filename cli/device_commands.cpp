@@ -1,4 +1,4 @@
-// serve, work, join, pause and resume.
+// serve, work, service, join, pause and resume.
 
 #include <fmt/core.h>
 
@@ -7,43 +7,13 @@
 #include "cli/commands.hpp"
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
+#include "cli/device_options.hpp"
 #include "client/dial.hpp"
 #include "node/daemon.hpp"
+#include "node/service.hpp"
 
 namespace skep::cli {
 namespace {
-
-/// The device options, which override config.toml for one run.
-class DeviceOptions {
- public:
-  void declare(const Command& command) {
-    const Command group = command.group("Device options, also read from $SKEP_HOME/config.toml");
-    for (const node::Setting& setting : node::all_settings()) {
-      const auto set = [this, &setting](const std::string& value) {
-        node::Settings trial;
-        setting.set(trial, value);
-        given_.emplace_back(&setting, value);
-      };
-      const std::string name = fmt::format("--{}", setting.name);
-      if (setting.value.empty()) {
-        group.flag(name, std::string(setting.help), [set] { set("true"); });
-      } else if (setting.repeats) {
-        group.repeated(name, std::string(setting.value), std::string(setting.help), set);
-      } else {
-        group.option(name, std::string(setting.value), std::string(setting.help), set);
-      }
-    }
-  }
-
-  [[nodiscard]] node::Settings settings(const client::Home& home) const {
-    node::Settings settings = node::load_settings(home);
-    for (const auto& [setting, value] : given_) setting->set(settings, value);
-    return settings;
-  }
-
- private:
-  std::vector<std::pair<const node::Setting*, std::string>> given_;
-};
 
 /// Pairs, if there is a code. Bad settings must not cost the invitation, so they are tried first.
 void pair(const client::Home& home, const node::Settings& settings, node::Standing standing,
@@ -82,15 +52,20 @@ struct ServeCommand {
     device.declare(command);
   }
 
-  Exit run() {
-    const client::Home home;
-    const node::Settings settings = device.settings(home);
+  node::Settings prepare(const client::Home& home) {
+    node::Settings settings = device.settings(home);
     if (!web.share.empty() && (!code.empty() || (home.pairing() && !home.is_root())))
       throw wire::BadInput("--share: only the root can share a folder");
     if (web.certificate.empty() && !web.key.empty())
       throw wire::BadInput("--web-key needs --web-cert");
     if (web.key.empty()) web.key = web.certificate;
     pair(home, settings, node::Standing::further_server, code, connector);
+    return settings;
+  }
+
+  Exit run() {
+    const client::Home home;
+    const node::Settings settings = prepare(home);
     wire::start_logging();
     node::serve(home, settings, listen, web, [](const node::Serving& serving) {
       const std::string page =
@@ -118,10 +93,18 @@ struct WorkCommand {
     device.declare(command);
   }
 
+  [[nodiscard]] node::Settings prepare(const client::Home& home) const {
+    node::Settings settings = device.settings(home);
+    pair(home, settings, node::Standing::worker, code, connector);
+    if (!home.pairing())
+      throw wire::Error(wire::Code::refused,
+                        "this device belongs to no grid; give it a code from `skep invite`");
+    return settings;
+  }
+
   [[nodiscard]] Exit run() const {
     const client::Home home;
-    const node::Settings settings = device.settings(home);
-    pair(home, settings, node::Standing::worker, code, connector);
+    const node::Settings settings = prepare(home);
     wire::start_logging();
     node::work(home, settings, [&](const std::string& name, std::int64_t slots) {
       print_out(fmt::format("working as {} with {}\n", name, wire::plural(slots, "slot")));
@@ -130,6 +113,40 @@ struct WorkCommand {
                         settings.name));
       }
     });
+    return Exit::success;
+  }
+};
+
+/// It takes what `Daemon` takes.
+template <class Daemon>
+struct InstallCommand {
+  Daemon daemon;
+
+  void declare(const Command& command) { daemon.declare(command); }
+
+  Exit run() {
+    const client::Home home;
+    node::require_service_manager();
+    static_cast<void>(daemon.prepare(home));
+    // They start with `service install serve` or `work`. The code is a secret, and is spent by now.
+    Command::Words options(typed_arguments().begin() + 3, typed_arguments().end());
+    if (!daemon.code.empty()) std::erase(options, daemon.code);
+    const std::string unit = node::install_service(home, typed_arguments()[2], options);
+    node::see_that_services_start_at_boot();
+    say(fmt::format("it is running, and starts at boot; `journalctl --user -u {}` shows its log",
+                    unit));
+    return Exit::success;
+  }
+};
+
+struct RemoveServiceCommand {
+  std::string daemon;
+
+  void declare(const Command& command) { command.argument("WHICH", "serve or work", daemon); }
+
+  [[nodiscard]] Exit run() const {
+    if (daemon != "serve" && daemon != "work") throw wire::BadInput("it is `serve` or `work`");
+    node::remove_service(daemon);
     return Exit::success;
   }
 };
@@ -194,6 +211,18 @@ void add_device_commands(const Command& program) {
                             "skep1-... --hosts results");
   add_command<WorkCommand>(program, "work", "Lend this device to a grid",
                            "skep work skep1-...\nskep work --slots 2 --allow-commands");
+  const Command service = program.add("service", "Have the server or a worker start at boot",
+                                      "skep service install work skep1-... --allow-commands");
+  const Command install =
+      service.add("install", "Pair if need be, and enable a systemd user unit with these options",
+                  "skep service install serve");
+  add_command<InstallCommand<ServeCommand>>(install, "serve", "Install `skep serve`",
+                                            "skep service install serve --share ~/data");
+  add_command<InstallCommand<WorkCommand>>(install, "work", "Install `skep work`",
+                                           "skep service install work skep1-... --slots 3");
+  add_command<RemoveServiceCommand>(service, "remove",
+                                    "Stop it and remove its unit. The device stays paired",
+                                    "skep service remove work");
   add_command<JoinCommand>(
       program, "join", "Pair a device that only posts jobs",
       "skep join skep1-... --name netbook\nskep join --address 192.168.1.30:7537");

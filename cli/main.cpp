@@ -25,8 +25,9 @@ Exit exit_for(wire::Code code) {
 }
 
 int run_program(const Command::Words& arguments) {
-  // The two daemons deal with signals on their own loop.
-  if (arguments.empty() || (arguments[0] != "serve" && arguments[0] != "work")) catch_signals();
+  // The daemons deal with signals themselves.
+  constexpr auto kDaemons = std::to_array<std::string_view>({"serve", "work", "pilots"});
+  if (arguments.empty() || std::ranges::count(kDaemons, arguments[0]) == 0) catch_signals();
   std::signal(SIGPIPE, SIG_IGN);
   try {
     return static_cast<int>(run_command_line(arguments, [](const Command& program) {
@@ -39,6 +40,7 @@ int run_program(const Command::Words& arguments) {
       add_invite_command(program.group("Run a grid"));
       add_membership_commands(program.group("Run a grid"));
       add_devices_command(program.group("Run a grid"));
+      add_pilots_command(program.group("Run a grid"));
       add_doctor_command(program.group("Run a grid"));
       add_tuple_commands(program.group("Use the space"));
       add_topology_command(program.group("Plan a grid"));

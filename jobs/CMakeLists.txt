@@ -8,8 +8,9 @@ skep_library(runner
   SOURCES inline_runner.cpp kernel_process.cpp process_runner.cpp
   PUBLIC skep::jobs skep::links)
 
-add_subdirectory(factor)
-add_subdirectory(arrays)
-add_subdirectory(run)
 add_subdirectory(custom_front)
-add_subdirectory(desk)
+if(SKEP_PROGRAMS)
+  foreach(front_end factor arrays run desk)
+    add_subdirectory(${front_end})
+  endforeach()
+endif()

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <malloc.h>
+#include <sys/mman.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -21,6 +22,7 @@
 #include <map>
 #include <memory>
 #include <thread>
+#include "wire/file.hpp"
 
 namespace skep::jobs {
 namespace {
@@ -131,6 +133,31 @@ pid_t spawn(const Launch& launch) {
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw std::system_error(error, std::generic_category());
   return child;
+}
+
+Finished run_tool(const std::vector<std::string>& arguments, std::string_view input) {
+  const auto memory_file = [] {
+    return wire::File(memfd_create("tool", MFD_CLOEXEC), "a tool's stream");
+  };
+  const std::array streams{memory_file(), memory_file(), memory_file()};
+  streams[0].write_at(0, input);
+  int status = 0;
+  try {
+    status = reap(spawn(
+        {.arguments = arguments,
+         .descriptors = {streams[0].descriptor(), streams[1].descriptor(), streams[2].descriptor()},
+         .own_group = true}));
+  } catch (const std::system_error& error) {
+    return {.complaint = "cannot run " + arguments.front() + ": " + error.code().message()};
+  }
+  const auto text_in = [](const wire::File& file) {
+    lseek(file.descriptor(), 0, SEEK_SET);
+    std::string text = file.read_to_end();
+    return text.erase(text.find_last_not_of('\n') + 1);
+  };
+  const std::string err = text_in(streams[2]);
+  return {status == 0, text_in(streams[1]),
+          err.empty() ? arguments.front() + " " + describe_exit(status) : err};
 }
 
 int reap(pid_t child) {

@@ -30,6 +30,16 @@ struct Launch {
 /// The child has default signal handling. Throws `std::system_error` if it cannot start.
 pid_t spawn(const Launch& launch);
 
+struct Finished {
+  bool succeeded = false;
+  std::string out;
+  /// Its standard error, or else how it ended or why it could not start.
+  std::string complaint;
+};
+
+/// Runs one of the system's tools to its end.
+Finished run_tool(const std::vector<std::string>& arguments, std::string_view input = {});
+
 /// Waits for a child, and returns its wait status.
 int reap(pid_t child);
 /// Nothing if it is still running.

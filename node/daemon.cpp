@@ -21,6 +21,7 @@ namespace skep::node {
 namespace {
 
 const std::string kOwnRoles = "own roles";
+constexpr wire::Duration kIdleCheckInterval = std::chrono::seconds(1);
 constexpr wire::Duration kTrimInterval = std::chrono::seconds(5);
 
 wire::File lock_device(const client::Home& home) {
@@ -51,6 +52,7 @@ class Daemon {
 
   Daemon(const client::Home& home, const Settings& settings, Standing standing)
       : home_(home),
+        idle_exit_(settings.idle_exit),
         lock_(lock_device(home)),
         scratch_(fresh_scratch(home)),
         probe_(roles::make_probe(home.path())),
@@ -100,18 +102,33 @@ class Daemon {
       if (events.leaving) events.leaving();
     });
     trim();
+    if (idle_exit_) exit_when_idle(*device, std::nullopt, loop_.now());
     loop_.run();
+    idler_.stop();
     logbook_->write({});
     if (refusal) throw wire::Error(*refusal);
   }
 
  private:
+  void exit_when_idle(Device& device, std::optional<std::int64_t> before, wire::Instant since) {
+    const std::optional<std::int64_t> rest = device.rest();
+    if (!rest || rest != before) since = loop_.now();
+    if (rest && loop_.now() - since >= idle_exit_) {
+      wire::log_info(
+          fmt::format("no task for {}, so it stops", wire::format_duration(loop_.now() - since)));
+      return device.stop([this] { loop_.stop(); });
+    }
+    idler_.start(kIdleCheckInterval,
+                 [this, &device, rest, since] { exit_when_idle(device, rest, since); });
+  }
+
   void trim() {
     jobs::give_back_memory();
     trimmer_.start(kTrimInterval, [this] { trim(); });
   }
 
   const client::Home& home_;
+  std::optional<wire::Duration> idle_exit_;
   wire::File lock_;
   wire::TempFolder scratch_;
   std::unique_ptr<roles::Probe> probe_;
@@ -120,6 +137,7 @@ class Daemon {
   std::unique_ptr<worker::Logbook> logbook_;
   wire::AsioLoop loop_;
   wire::Timer trimmer_{loop_};
+  wire::Timer idler_{loop_};
   std::unique_ptr<jobs::Runner> runner_;
   client::Grid* grid_ = nullptr;
 };

@@ -55,6 +55,12 @@ class Device {
   /// whether or not the grid can be reached.
   void stop(std::function<void()> done);
 
+  /// Nothing while it has a task, and otherwise how many it has had.
+  [[nodiscard]] std::optional<std::int64_t> rest() const {
+    if (!executer_) return 0;
+    return executer_->idle() ? std::optional(executer_->taken()) : std::nullopt;
+  }
+
   client::Grid& grid() { return grid_; }
   client::Blobs& blobs() { return blobs_; }
 

@@ -37,7 +37,11 @@ std::map<std::string, std::int64_t> ask_for_kinds(const std::string& program) {
 
 jobs::KernelPrograms built_in_kernels() {
   const std::filesystem::path self = jobs::own_program();
-  const std::vector<std::string> numerical{self.parent_path() / "skep-kernel"};
+  const std::filesystem::path installed =
+      self.parent_path().parent_path() / "libexec/skep/skep-kernel";
+  std::error_code unreadable;
+  const std::vector<std::string> numerical{
+      exists(installed, unreadable) ? installed : self.parent_path() / "skep-kernel"};
   return {{worker::kCalibrationKind, numerical},
           {"factor", numerical},
           {"fft", numerical},

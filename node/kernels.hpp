@@ -8,7 +8,7 @@ namespace skep::node {
 /// The hidden subcommand with which `skep` is the kernel program of users' commands.
 inline constexpr std::string_view kCommandKernelWord = "--command-kernel";
 
-/// The programs that run each of the built-in kinds, which lie beside this one.
+/// The programs that run each of the built-in kinds, which lie beside this one or in its libexec.
 jobs::KernelPrograms built_in_kernels();
 
 /// Those, and the kinds of users' `programs`, which it asks and adds to `abilities`.

@@ -108,6 +108,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      }},
     {"hours", "FROM-TO", "Work only between these local times, such as 22:00-07:00",
      [](Settings& s, const std::string& text) { s.rules.hours = roles::Hours::parse(text); }},
+    {"idle-exit", "DURATION", "Exit after this long without a task",
+     [](Settings& s, const std::string& text) { s.idle_exit = wire::parse_duration(text); }},
     {"weights", "ROLE:NAME=W,...",
      "The weights of one role's score, which sum to 1; see `skep devices --explain`",
      [](Settings& s, const std::string& text) { roles::set_weights(s.rules.weights, text); }, true},

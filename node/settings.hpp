@@ -19,6 +19,7 @@ struct Settings {
   std::optional<std::int64_t> memory;
   std::optional<std::int64_t> disk;
   wire::Duration lease = std::chrono::seconds(10);
+  std::optional<wire::Duration> idle_exit;
   double cpu_share = 1;
   /// "work", "results", or empty to go by the score.
   std::string hosts;

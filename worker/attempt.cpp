@@ -221,6 +221,9 @@ void Attempt::pass_on(const wire::Value& news) {
 }
 
 void Attempt::upload(jobs::Outcome outcome) {
+  // Whatever stops this device may well have signalled its tasks too, which is no fault of theirs.
+  if (patience_.running() && outcome.verdict == client::Verdict::crashed)
+    return patience_.start({}, [this] { stop_and_save(); });
   if (outcome.verdict == client::Verdict::done && offer_.stage != client::kSplitStage) {
     const wire::Instant now = services_.grid.loop().now();
     seconds_ = wire::to_seconds(now - running_since_);

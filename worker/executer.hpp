@@ -49,6 +49,7 @@ class Executer {
 
   [[nodiscard]] std::int64_t busy() const { return slots_.busy(); }
   [[nodiscard]] std::map<std::string, std::int64_t> running() const { return slots_.running(); }
+  [[nodiscard]] std::int64_t taken() const { return slots_.taken(); }
   [[nodiscard]] bool idle() const { return slots_.idle(); }
 
  private:

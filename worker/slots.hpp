@@ -62,6 +62,8 @@ class Slots {
   [[nodiscard]] std::int64_t busy() const { return used_slots_; }
   /// How many tasks are computing, by their job's id.
   [[nodiscard]] std::map<std::string, std::int64_t> running() const;
+  /// How many tasks it has ever been given.
+  [[nodiscard]] std::int64_t taken() const { return last_id_; }
   [[nodiscard]] bool idle() const { return tasks_.empty() && reporter_.idle(); }
 
  private:

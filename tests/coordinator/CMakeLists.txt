@@ -1,1 +1,1 @@
-skep_test(coordinator SOURCES placement_test.cpp survey_test.cpp LIBRARIES skep::coordinator)
+skep_test(coordinator SOURCES pilot_policy_test.cpp placement_test.cpp survey_test.cpp LIBRARIES skep::coordinator)

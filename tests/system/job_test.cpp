@@ -124,11 +124,36 @@ TEST_CASE("Ctrl-C cancels only in the command that posted the job, and a hang-up
 
 TEST_CASE("every command's help has an example") {
   TestGrid grid;
-  for (const char* command :
-       {"serve", "work",   "join",   "invite", "devices",  "revoke",   "factor",
-        "fft",   "matmul", "run",    "jobs",   "status",   "wait",     "result",
-        "logs",  "cancel", "retry",  "rm",     "tuple",    "tuple in", "doctor",
-        "leave", "pause",  "resume", "sim",    "topology", "submit"}) {
+  for (const char* command : {"serve",
+                              "work",
+                              "join",
+                              "invite",
+                              "devices",
+                              "revoke",
+                              "factor",
+                              "fft",
+                              "matmul",
+                              "run",
+                              "jobs",
+                              "status",
+                              "wait",
+                              "result",
+                              "logs",
+                              "cancel",
+                              "retry",
+                              "rm",
+                              "tuple",
+                              "tuple in",
+                              "doctor",
+                              "leave",
+                              "pause",
+                              "resume",
+                              "sim",
+                              "topology",
+                              "submit",
+                              "service",
+                              "service install work",
+                              "pilots slurm"}) {
     Words words = wire::split(command, ' ');
     words.emplace_back("--help");
     const Ended ended = grid.skep(words);
