@@ -52,6 +52,7 @@ TEST_CASE("a pilot that cannot be submitted is revoked, and the next try waits")
 
 TEST_CASE("a dry run prints a script in which options stay words") {
   TestGrid grid;
+  wire::make_folders(grid.folder());
   std::filesystem::create_symlink(SKEP_TRIAL_KERNEL, grid / "it's $HOME");
   const Ended ended = grid.skep(
       {"pilots", "slurm", "--max", "1", "--dry-run", "--kernel", "it's $HOME", "--slots", "3"});
