@@ -8,8 +8,10 @@ namespace skep::cli {
 /// The device options, which override config.toml for one run.
 class DeviceOptions {
  public:
-  void declare(const Command& command) {
-    const Command group = command.group("Device options, also read from $SKEP_HOME/config.toml");
+  void declare(
+      const Command& command,
+      const std::string& heading = "Device options, also read from $SKEP_HOME/config.toml") {
+    const Command group = command.group(heading);
     for (const node::Setting& setting : node::all_settings()) {
       const auto set = [this, &setting](const std::string& value) {
         node::Settings trial;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include "cli/commands.hpp"
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
@@ -29,6 +30,10 @@ struct LeaveCommand {
           "remove {} yourself",
           home.path()));
     }
+    if (home.has("pilots") && !std::filesystem::is_empty(home / "pilots"))
+      throw wire::BadInput(
+          "this device has pilots out; run `skep pilots slurm`, and stop that with Ctrl-C, to "
+          "recall them");
     const std::optional<wire::File> lock = home.try_lock(node::kDeviceLock);
     if (!lock) throw wire::BadInput("`skep work` is running here; stop it first");
     if (!copy) {

@@ -19,13 +19,15 @@ namespace {
 /// For one answer from the grid, and for all pilots to leave.
 constexpr auto kPilotsPatience = std::chrono::seconds(60);
 
-/// Holds SIGINT and SIGTERM until they are asked for. Make it before any thread starts.
+/// Holds the signals to stop until they are asked for. Make it before any thread starts.
 class StopSignals {
  public:
   StopSignals() {
     sigemptyset(&signals_);
     sigaddset(&signals_, SIGINT);
     sigaddset(&signals_, SIGTERM);
+    if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN)
+      sigaddset(&signals_, SIGHUP);  // Unless under nohup.
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   }
 
@@ -61,16 +63,25 @@ struct SlurmCommand {
                      });
     command.option("--interval", "DURATION",
                    "How often to look at the backlog and the queue (default: 10s)",
-                   [this](const std::string& text) { interval = wire::parse_duration(text); });
+                   [this](const std::string& text) {
+                     interval = wire::parse_duration(text);
+                     if (interval < std::chrono::seconds(1))
+                       throw wire::BadInput("it is at least 1s");
+                   });
     connector.declare(command);
-    device.declare(command);
+    device.declare(command, "Device options, for the pilots");
   }
 
   /// True unless it failed in a way that may pass.
-  static bool survives(const std::function<bool()>& step) {
+  static bool survives(const coordinator::Pilots& pilots, const std::function<bool()>& step) {
     const client::ThreadDriver::Patience patience(kPilotsPatience);
     auto outcome = wire::attempt(step);
-    if (outcome.failed_with(wire::Code::refused)) throw wire::Error(outcome.error());
+    if (outcome.failed_with(wire::Code::refused)) {
+      pilots.abandon();
+      throw wire::Error(wire::Code::refused,
+                        fmt::format("{}. Its pilots are cancelled; revoke them from another device",
+                                    outcome.error().what()));
+    }
     if (!outcome)
       wire::log_warning(outcome.failed_with(wire::Code::interrupted) ? "the grid does not answer"
                                                                      : outcome.error().what());
@@ -85,6 +96,8 @@ struct SlurmCommand {
     const client::Home home;
     // This home's config.toml is for this machine, and not for the compute nodes.
     const node::Settings settings = device.applied_to({});
+    if (!settings.name.empty()) throw wire::BadInput("--name: each pilot gets a name of its own");
+    coordinator::slurm::prepare(options.sbatch_options);
     options.abilities = node::profile_of(settings, node::Standing::worker, {.cores = 1}).abilities;
     node::kernels_with(settings.kernels, options.abilities);
     options.device_options = device.words();
@@ -100,7 +113,7 @@ struct SlurmCommand {
                                options);
     const auto start = std::chrono::steady_clock::now();
     do {
-      survives([&] {
+      survives(pilots, [&] {
         pilots.tend(wire::Instant() + std::chrono::duration_cast<wire::Duration>(
                                           std::chrono::steady_clock::now() - start));
         return true;
@@ -109,7 +122,7 @@ struct SlurmCommand {
 
     wire::log_info("recalling the pilots");
     for (const auto end = std::chrono::steady_clock::now() + kPilotsPatience;
-         !survives([&] { return pilots.recall(); });) {
+         !survives(pilots, [&] { return pilots.recall(); });) {
       if (signals.come_within(std::chrono::seconds(1)) || std::chrono::steady_clock::now() > end)
         throw wire::Error(
             wire::Code::failed,

@@ -233,7 +233,8 @@ void add_tuple_commands(const Command& program) {
                             "Print the matches, and then each new one as it is written",
                             "skep tuple watch temp _ _");
   add_command<ClaimCommand>(
-      tuple, "claim", "Give a match to a command on stdin, and remove it only if that succeeds",
+      tuple, "claim",
+      "Give a match on stdin to the command after --, and remove it only if that succeeds",
       "skep tuple claim print :string -- ./print-it");
 }
 

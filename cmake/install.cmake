@@ -9,8 +9,10 @@ install(TARGETS skep-kernel DESTINATION libexec/skep)
 install(FILES packaging/skep.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/skep.bash RENAME skep
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES packaging/skep.zsh RENAME _skep
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+# zsh looks in the first under /usr, and in the second under /usr/local.
+foreach(folder vendor-completions site-functions)
+  install(FILES packaging/skep.zsh RENAME _skep DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+endforeach()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

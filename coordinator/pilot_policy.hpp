@@ -17,9 +17,9 @@ class PilotPolicy {
                       std::span<const client::Presence> pilots);
 
   [[nodiscard]] bool may_submit(wire::Instant now) const { return now >= resting_until_; }
-  /// A submission has failed, or a pilot has ended without joining. Gives the pause that follows.
+  /// A submission has failed, or a pilot has ended without working. Gives the pause that follows.
   wire::Duration failed(wire::Instant now);
-  void joined() { pause_ = {}; }
+  void succeeded() { pause_ = {}; }
 
  private:
   std::int64_t most_;

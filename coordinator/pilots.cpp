@@ -97,15 +97,11 @@ std::vector<slurm::Job> Pilots::clear_away(std::optional<wire::Instant> now) {
       own.push_back(*job);
       continue;
     }
-    const std::vector<client::Device> devices = client_.devices();
-    const auto device = std::ranges::find(devices, name, &client::Device::name);
-    const bool has_run = device != devices.end() && !device->release.empty();
     retire(name);
-    if (has_run) wire::log_info(fmt::format("{} has ended, and is revoked", name));
-    if (unproven_.erase(name) == 0 || has_run || !now) continue;
-    wire::log_warning(fmt::format("{} ended without joining the grid; see {}. The next waits {}",
-                                  name, pilots_log(home_),
-                                  wire::format_duration(policy_.failed(*now))));
+    wire::log_info(fmt::format("{} has ended, and is revoked", name));
+    if (unproven_.erase(name) == 0 || !now) continue;
+    wire::log_warning(fmt::format("{} was never seen working; see {}. The next waits {}", name,
+                                  pilots_log(home_), wire::format_duration(policy_.failed(*now))));
   }
   return own;
 }
@@ -119,11 +115,16 @@ void Pilots::tend(wire::Instant now) {
   for (const client::Presence& device : online) {
     (std::ranges::count(own, device.name, &slurm::Job::name) > 0 ? pilots : others)
         .push_back(device);
-    if (unproven_.erase(device.name) > 0) policy_.joined();
+    if (device.busy > 0 && unproven_.erase(device.name) > 0) policy_.succeeded();
   }
 
-  std::int64_t lacking =
-      policy_.wanted(open_patches(connection, online), others, pilots) - std::ssize(own);
+  const std::int64_t wanted = policy_.wanted(open_patches(connection, online), others, pilots);
+  if (wanted == 0) {
+    // The backlog has gone, so it is no fault of theirs if they find nothing to do.
+    unproven_.clear();
+    policy_.succeeded();
+  }
+  std::int64_t lacking = wanted - std::ssize(own);
   // Those that run leave by themselves when they are idle.
   for (const slurm::Job& job : own) {
     if (lacking >= 0 || !job.pending) continue;
@@ -138,6 +139,14 @@ void Pilots::tend(wire::Instant now) {
       wire::log_warning(fmt::format("cannot submit a pilot: {}. The next try is in {}",
                                     error.what(), wire::format_duration(policy_.failed(now))));
     }
+  }
+}
+
+void Pilots::abandon() const {
+  for (const slurm::Job& job : slurm::queue()) {
+    if (job.name.find('/') == std::string::npos && job.name.starts_with("pilot-") &&
+        home_.has("pilots/" + job.name))
+      slurm::cancel(job.id);
   }
 }
 

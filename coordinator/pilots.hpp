@@ -36,6 +36,8 @@ class Pilots {
   void tend(wire::Instant now);
   /// Cancels them all, and clears away after those that have ended. True once none is left.
   bool recall();
+  /// Only cancels them, for a device that the grid no longer admits.
+  void abandon() const;
 
  private:
   /// Gives those that are still in the queue.
@@ -48,7 +50,7 @@ class Pilots {
   Options options_;
   wire::File lock_;
   PilotPolicy policy_;
-  /// Those that this process has submitted, and has neither seen online nor withdrawn.
+  /// Those that this process has submitted, and has neither seen working nor withdrawn.
   std::set<std::string> unproven_;
 };
 

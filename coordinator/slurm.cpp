@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <unistd.h>
 #include "jobs/process_linux.hpp"
 #include "wire/error.hpp"
 #include "wire/text.hpp"
@@ -24,6 +25,25 @@ std::string shell_word(const std::string& text) {
 }
 
 }  // namespace
+
+void prepare(const std::vector<std::string>& sbatch_options) {
+  for (const std::string& option : sbatch_options) {
+    const std::string name =
+        option.starts_with("--") ? option.substr(0, option.find('=')) : option.substr(0, 2);
+    for (const std::string_view unfit : {"-a", "--array", "-M", "--cluster", "--clusters", "-W",
+                                         "--wait", "--wrap", "--test-only"}) {
+      if (name == unfit)
+        throw wire::BadInput(fmt::format("pilots cannot be submitted with sbatch's {}", name));
+    }
+  }
+  std::vector<std::string> hiding{"SBATCH_ARRAY_INX", "SBATCH_CLUSTERS", "SBATCH_WAIT"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (text.starts_with("SQUEUE_") || text.starts_with("SCANCEL_"))
+      hiding.emplace_back(text.substr(0, text.find('=')));
+  }
+  for (const std::string& name : hiding) unsetenv(name.c_str());
+}
 
 std::vector<Job> queue() {
   std::vector<Job> jobs;
@@ -67,7 +87,7 @@ cp {1}/device.key {1}/grid.json "$SKEP_HOME"
 {2} &
 worker=$!
 # Slurm sends this before the time limit. The worker then saves its tasks and hands them back.
-trap 'kill $worker || true; wait $worker; exit' TERM
+trap 'kill $worker || true; wait $worker; exit $?' TERM
 wait $worker
 )",
                      shell_word(log), shell_word(credential), command);

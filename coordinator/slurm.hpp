@@ -13,6 +13,11 @@ struct Job {
   bool pending = false;
 };
 
+/// Makes this process's calls see all of the user's jobs, whatever the environment would hide.
+/// Throws `wire::BadInput` for an option of sbatch with which a pilot would not be one job of this
+/// cluster.
+void prepare(const std::vector<std::string>& sbatch_options);
+
 /// This user's jobs that have not ended.
 std::vector<Job> queue();
 /// Gives the job's id.

@@ -22,6 +22,7 @@ namespace {
 
 const std::string kOwnRoles = "own roles";
 constexpr wire::Duration kIdleCheckInterval = std::chrono::seconds(1);
+constexpr wire::Duration kAddressInterval = std::chrono::seconds(5);
 constexpr wire::Duration kTrimInterval = std::chrono::seconds(5);
 
 wire::File lock_device(const client::Home& home) {
@@ -189,6 +190,30 @@ struct ServerParts {
   std::shared_ptr<space::BlobStore> blobs;
 };
 
+/// A server that starts at boot may do so before the network is up, and a lease may change later.
+class AddressWatch {
+ public:
+  AddressWatch(Daemon& daemon, wire::Address bound)
+      : daemon_(daemon), bound_(std::move(bound)), timer_(daemon.loop()) {}
+
+  [[nodiscard]] const std::vector<std::string>& addresses() const { return addresses_; }
+
+  void on_change(const std::function<void(client::Grid&)>& changed) {
+    timer_.start(kAddressInterval, [this, changed] {
+      const std::vector<std::string> now = public_addresses(bound_);
+      if (daemon_.grid() != nullptr && !now.empty() && std::exchange(addresses_, now) != now)
+        changed(*daemon_.grid());
+      on_change(changed);
+    });
+  }
+
+ private:
+  Daemon& daemon_;
+  wire::Address bound_;
+  std::vector<std::string> addresses_ = public_addresses(bound_);
+  wire::Timer timer_;
+};
+
 void serve_as_root(const client::Home& home, const Settings& settings, const wire::Address& asked,
                    const WebOptions& web, const std::function<void(const Serving&)>& ready) {
   Daemon daemon(home, settings, Standing::root);
@@ -197,15 +222,22 @@ void serve_as_root(const client::Home& home, const Settings& settings, const wir
   FrontDoor door(home, web, Standing::root, asked, address);
   const wire::PublicKey& key = parts.keys.key;
   Root root(daemon.loop(), {key, parts.store.get(), parts.blobs.get()});
-  const std::vector<std::string> addresses = public_addresses(address);
-  root.open(settings.name, client::default_device_name(), addresses);
+  AddressWatch watch(daemon, address);
+  const auto enter = [&] {
+    root.open(settings.name, client::default_device_name(), watch.addresses());
+  };
+  enter();
+  watch.on_change([&](client::Grid& grid) {
+    wire::attempt([&] { return enter(), wire::Ok{}; });  // A full disk is no reason to stop.
+    door.announce(grid, [](const std::string& /*page*/) {});
+  });
   home.save({.root_key = key.hex(), .addresses = {own_address(address)}});
   parts.open_doors(root.server(), daemon);
 
   Serving serving{address};
   if (root.alone()) {
     serving.first_invitation = [&] {
-      const auto invitation = client::Invitation::make(key, addresses);
+      const auto invitation = client::Invitation::make(key, watch.addresses());
       root.server().apply({.changes = {invitation.put(client::kInvitationLifetime, {})}});
       return invitation.code();
     };
@@ -232,8 +264,13 @@ void serve_as_branch(const client::Home& home, const Settings& settings, const w
 
   client::Grid::Options grid = client::grid_options(daemon.loop(), home);
   grid.dialer_for = parts.shortcut(grid.dialer_for);
+  AddressWatch watch(daemon, address);
   const auto enrol = [&](Device& device) {
-    branch.enrol(device.grid(), public_addresses(address), [&] {
+    branch.enrol(device.grid(), watch.addresses(), [&] {
+      watch.on_change([&](client::Grid& joined) {
+        branch.enrol(joined, watch.addresses(), [] {});
+        door.announce(joined, [](const std::string& /*page*/) {});
+      });
       door.open(device.grid(), daemon.scratch(), [&](std::string page) {
         ready({address, device.grid().name(), std::move(page)});
       });

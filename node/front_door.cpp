@@ -31,12 +31,17 @@ void FrontDoor::open(client::Grid& grid, const std::string& scratch,
     if (is_root_) clerk_.emplace(desk);
     if (server_) server_->start(desk);
   }
+  announce(grid, std::move(done));
+}
+
+void FrontDoor::announce(client::Grid& grid, std::function<void(std::string)> done) {
   const std::string key = home_.keys().key.hex();
   wire::Change change = wire::Remove{web::kSitesSpace, key};
   std::string url;
   if (server_) {
-    change = client::put_keyed(web::kSitesSpace, key, server_->site());
-    url = web::url_of(server_->site(), wire::Address::parse(server_->site().addresses.at(0)));
+    const web::Site site = server_->site();
+    change = client::put_keyed(web::kSitesSpace, key, site);
+    url = web::url_of(site, wire::Address::parse(site.addresses.at(0)));
   }
   grid.root().commit({.changes = {std::move(change)}, .urgent = true},
                      [url, done = std::move(done)](

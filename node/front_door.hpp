@@ -28,6 +28,9 @@ class FrontDoor {
   /// Starts both, and tells the root where the page is. `done` is given its URL, or "".
   void open(client::Grid& grid, const std::string& scratch, std::function<void(std::string)> done);
 
+  /// Tells the root again, for when this machine's addresses have changed.
+  void announce(client::Grid& grid, std::function<void(std::string)> done);
+
  private:
   const client::Home& home_;
   bool is_root_;

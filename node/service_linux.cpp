@@ -82,6 +82,16 @@ std::string systemctl(std::vector<std::string> words) {
   return finished.out;
 }
 
+void start_unit(const std::string& command, const std::string& text) {
+  wire::make_folders(unit_path(command).parent_path());
+  wire::PendingFile file(unit_path(command));
+  file.file().write(text);
+  file.publish_synced();
+  systemctl({"daemon-reload"});
+  systemctl({"enable", unit_name(command)});
+  systemctl({"restart", unit_name(command)});
+}
+
 }  // namespace
 
 void require_service_manager() {
@@ -97,22 +107,26 @@ std::string install_service(const client::Home& home, const std::string& command
                             const std::vector<std::string>& options) {
   std::string unit = unit_name(command);
   const std::string text = unit_for(home, command, options);
-  if (exists(unit_path(command))) systemctl({"stop", unit});
-  if (is_running(home))
-    throw wire::BadInput("`skep serve` or `skep work` is running with this home; stop that first");
-  wire::make_folders(unit_path(command).parent_path());
-  wire::PendingFile file(unit_path(command));
-  file.file().write(text);
-  file.publish_synced();
-  systemctl({"daemon-reload"});
-  systemctl({"enable", "--now", unit});
-  std::this_thread::sleep_for(kSettlingTime);
-  if (systemctl({"show", "--value", "--property=SubState", unit}) == "running") return unit;
-  remove_service(command);
-  throw wire::Error(wire::Code::failed,
-                    fmt::format("it did not keep running, so it is not installed; `skep {}` with "
-                                "the same options shows why",
-                                command));
+  const bool replacing = exists(unit_path(command));
+  const std::string before = replacing ? wire::File::open(unit_path(command)).read_to_end() : "";
+  if (replacing) systemctl({"stop", unit});
+  try {
+    if (is_running(home))
+      throw wire::BadInput(
+          "`skep serve` or `skep work` is running with this home; stop that first");
+    start_unit(command, text);
+    std::this_thread::sleep_for(kSettlingTime);
+    if (systemctl({"show", "--value", "--property=SubState", unit}) == "running") return unit;
+    throw wire::Error(
+        wire::Code::failed,
+        fmt::format(
+            "it did not keep running, so nothing is changed; `journalctl --user -u {}` shows why",
+            unit));
+  } catch (const wire::Error&) {
+    if (replacing) start_unit(command, before);
+    if (!replacing && exists(unit_path(command))) remove_service(command);
+    throw;
+  }
 }
 
 void see_that_services_start_at_boot() {

@@ -39,6 +39,8 @@ class LinuxProbe final : public Probe {
       fixed_.cores = CPU_COUNT(&allowed);
     fixed_.memory = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
     if (utsname system{}; uname(&system) == 0) fixed_.arch = system.machine;
+    // A Pi's 32-bit system usually runs on a 64-bit kernel.
+    if (sizeof(void*) == 4 && fixed_.arch == "aarch64") fixed_.arch = "armv7l";
 
     const ContainerLimits limits =
         read_container_limits(sysfs_, after(read_small_file("/proc/self/cgroup"), "0::"));

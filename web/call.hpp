@@ -15,6 +15,9 @@ struct Services {
   /// Reading an input or writing an answer takes memory and a core, so only so many run at once.
   static constexpr std::ptrdiff_t kHeavyAtOnce = 2;
 
+  Services(jobs::desk::Desk desk, Guard guard, std::string uploads_folder)
+      : desk(std::move(desk)), guard(std::move(guard)), uploads_folder(std::move(uploads_folder)) {}
+
   jobs::desk::Desk desk;
   Guard guard;
   /// For those that are unfinished.

@@ -12,30 +12,30 @@ std::string url_of(const Site& site, const wire::Address& address) {
   return fmt::format("{}://{}/", plain ? "http" : "https", address.text());
 }
 
-Server::Server(const client::Home& home, const Options& options,
-               const std::function<std::vector<std::string>(const wire::Address&)>& reachable_at)
-    : uploads_folder_(home / "uploads"), listener_(options.address) {
-  const wire::Address bound{options.address.host, listener_->address().port};
-  site_.addresses = reachable_at(bound);
-  for (const std::string& address : site_.addresses)
+Server::Server(const client::Home& home, const Options& options, ReachableAt reachable_at)
+    : uploads_folder_(home / "uploads"),
+      listener_(options.address),
+      bound_{options.address.host, listener_->address().port},
+      reachable_at_(std::move(reachable_at)),
+      self_signed_(options.certificate.empty()) {
+  for (const std::string& address : reachable_at_(bound_))
     hosts_.push_back(wire::Address::parse(address).host);
-  site_.self_signed = options.certificate.empty();
-  if (site_.self_signed) {
-    certificate_ = Certificate::own(home, hosts_);
-  } else {
-    certificate_ = Certificate::load(options.certificate, options.key);
-    // A browser trusts it only under one of its names.
-    if (const std::vector<std::string> names = certificate_.names(); !names.empty())
-      site_.addresses.insert(site_.addresses.begin(),
-                             wire::Address{names.front(), bound.port}.text());
-  }
-  site_.fingerprint = certificate_.fingerprint();
+  certificate_ = self_signed_ ? Certificate::own(home, hosts_)
+                              : Certificate::load(options.certificate, options.key);
+}
+
+Site Server::site() const {
+  Site site{reachable_at_(bound_), certificate_.fingerprint(), self_signed_};
+  // A browser trusts the user's certificate only under one of its names.
+  if (const std::vector<std::string> names = certificate_.names(); !self_signed_ && !names.empty())
+    site.addresses.insert(site.addresses.begin(), wire::Address{names.front(), bound_.port}.text());
+  return site;
 }
 
 void Server::start(const jobs::desk::Desk& desk) {
   wire::make_folders(uploads_folder_);
-  services_.reset(new Services{desk, Guard(desk.client, certificate_, hosts_),
-                               uploads_folder_});  // NOLINT: it cannot move.
+  services_ =
+      std::make_unique<Services>(desk, Guard(desk.client, certificate_, hosts_), uploads_folder_);
   listener_->start(certificate_, [this](Channel& channel) {
     const client::ThreadDriver::Patience patience([this] { return stopping_.load(); });
     const auto count = [this](const Exchange& exchange) {

@@ -18,22 +18,26 @@ class Server {
     std::string key;
   };
 
-  /// Binds at once, or throws `wire::BadInput`. `reachable_at` gives the addresses under which
-  /// others find the one that was bound.
-  Server(const client::Home& home, const Options& options,
-         const std::function<std::vector<std::string>(const wire::Address&)>& reachable_at);
+  /// Gives the addresses under which others now find the one that was bound.
+  using ReachableAt = std::function<std::vector<std::string>(const wire::Address&)>;
+
+  /// Binds at once, or throws `wire::BadInput`.
+  Server(const client::Home& home, const Options& options, ReachableAt reachable_at);
   /// Cuts every connection, without waiting for the grid.
   ~Server();
 
-  [[nodiscard]] const Site& site() const { return site_; }
+  [[nodiscard]] Site site() const;
   void start(const jobs::desk::Desk& desk);
 
  private:
   std::string uploads_folder_;
   std::optional<Listener> listener_;
+  wire::Address bound_;
+  ReachableAt reachable_at_;
+  bool self_signed_;
   std::vector<std::string> hosts_;
   Certificate certificate_;
-  Site site_;
+
   std::unique_ptr<Services> services_;
   std::atomic<bool> stopping_ = false;
 };

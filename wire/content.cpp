@@ -9,6 +9,13 @@
 namespace skep::wire {
 namespace {
 
+/// On a 32-bit device a larger size would be cut short. As a lack of memory, it sends a task
+/// elsewhere.
+std::size_t addressable(std::int64_t size) {
+  if (!std::in_range<std::ptrdiff_t>(size)) throw std::bad_alloc();
+  return static_cast<std::size_t>(size);
+}
+
 void require_within(std::int64_t start, std::int64_t count, std::int64_t size) {
   if (start < 0 || count < 0 || start > size || count > size - start) {
     throw BadInput(fmt::format("{} bytes from {} do not lie within {}", count, start, size));
@@ -46,7 +53,7 @@ Content Content::slice(std::int64_t start, std::int64_t count) const {
 
 std::string Content::read() const {
   if (!in_file()) return bytes.data;
-  std::string data(static_cast<std::size_t>(size), '\0');
+  std::string data(addressable(size), '\0');
   File::open(path.data).read_at(offset, data);
   return data;
 }
@@ -69,7 +76,7 @@ void Content::copy_to(const File& file) const {
 
 Mapped::Mapped(const Content& content) {
   constexpr std::int64_t kAlignment = 8;
-  const auto size = static_cast<std::size_t>(content.size);
+  const std::size_t size = addressable(content.size);
   if (!content.in_file()) {
     copy_.assign(content.bytes.data.begin(), content.bytes.data.end());
   } else if (content.size <= kInlineBytes || content.offset % kAlignment != 0) {

@@ -38,7 +38,7 @@ TEST_CASE("no pilot is wanted for a job that it could not run") {
   CHECK(policy.wanted(std::vector{wide}, {}, std::vector{executer_with(8)}) == 0);
 }
 
-TEST_CASE("the pause after failures doubles up to ten minutes, and ends once a pilot joins") {
+TEST_CASE("the pause after failures doubles up to ten minutes, and ends once a pilot works") {
   using namespace std::chrono_literals;
   PilotPolicy policy(1, {});
   const wire::Instant now;
@@ -48,7 +48,7 @@ TEST_CASE("the pause after failures doubles up to ten minutes, and ends once a p
   CHECK(policy.may_submit(now + 10s));
   for (int i = 0; i < 20; ++i) policy.failed(now);
   CHECK(policy.failed(now) == 10min);
-  policy.joined();
+  policy.succeeded();
   CHECK(policy.failed(now) == 5s);
 }
 

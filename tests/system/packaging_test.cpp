@@ -39,8 +39,8 @@ TEST_CASE("a pilot that cannot be submitted is revoked, and the next try waits")
   write_file(grid / "bin/squeue", "#!/bin/sh\n", 0755);
   write_file(grid / "bin/sbatch", "#!/bin/sh\necho 'no such partition' >&2; exit 1\n", 0755);
   grid.post({"factor", "91"});
-  const auto keeper = grid.start_as(
-      "client", {"pilots", "slurm", "--max", "5", "--interval", "50ms"}, {"PATH=" + grid / "bin"});
+  const auto keeper = grid.start_as("client", {"pilots", "slurm", "--max", "5", "--interval", "1s"},
+                                    {"PATH=" + grid / "bin"});
   eventually("it has tried twice", [&] {
     return keeper->err().find("no such partition. The next try is in 10") != std::string::npos;
   });
@@ -60,6 +60,8 @@ TEST_CASE("a dry run prints a script in which options stay words") {
   CHECK(ended.out.find(R"(work --idle-exit 1m '--kernel' 'it'\''s $HOME' '--slots' '3' &)") !=
         std::string::npos);
   CHECK_EXIT(grid.skep({"pilots", "slurm", "--dry-run"}), 2);
+  CHECK(grid.skep({"pilots", "slurm", "--max", "1", "--dry-run", "--", "--array=1-5"})
+            .said("--array"));
 }
 
 }  // namespace

@@ -125,17 +125,20 @@ class Access(WebTest):
             self.assertEqual(get(Host="hive.test", Origin=origin).error, (403, "wrong_origin"))
         self.assertEqual(get(Sec_Fetch_Site="same-site").error, (403, "wrong_origin"))
 
-    def test_plain_http_is_refused_off_loopback(self):
+    def test_a_late_address_is_announced_and_plain_http_is_refused_there(self):
         if reason := why_unavailable():
             print(reason)
             sys.exit(77)
         script = """
-            ip link set lo up && ip address add 192.0.2.1/32 dev lo
-            "$SKEP_PROGRAM" serve --listen 192.0.2.1:7537 --slots 0 >log & trap 'kill $!' EXIT
+            ip link set lo up
+            "$SKEP_PROGRAM" serve --slots 0 >log & trap 'kill $!' EXIT
             until grep -q 'page at' log; do kill -0 $! && sleep 0.05; done
+            ip link add lan type veth peer name other && ip link set lan up
+            ip address add 192.0.2.1/24 dev lan
+            until "$SKEP_PROGRAM" invite --phone 2>&1 | grep -q //192.0.2.1:; do sleep 0.2; done
             token=$("$SKEP_PROGRAM" invite --token t)
             ask() { curl -s --noproxy '*' -o /dev/null -w '%{http_code} %{redirect_url},' \\
-              --cacert "$SKEP_HOME/web.crt" --oauth2-bearer "$token" "$@"; }
+              --insecure --oauth2-bearer "$token" "$@"; }
             ask http://192.0.2.1:7538/api/v1/jobs
             ask http://192.0.2.1:7538/api/v1/jobs -d '{}'
             ask https://192.0.2.1:7538/api/v1/jobs
@@ -145,6 +148,7 @@ class Access(WebTest):
             env=self.grid.device("apart").environment,
             cwd=self.folder,
             text=True,
+            timeout=100,
         )
         self.assertEqual(printed, "302 https://192.0.2.1:7538/,403 ,200 ,")
 
