@@ -19,6 +19,7 @@ struct Seated {
   void pass(int supersteps) {
     for (; supersteps > 0; --supersteps) {
       std::vector<Seating::Run> runs;
+      runs.reserve(seating.seats.size());
       for (const Seating::Seat& seat : seating.seats)
         runs.push_back({std::ssize(runs), seat.device, seconds(std::ssize(runs), seat.device)});
       seating.review("job", runs, crew);

@@ -78,7 +78,7 @@ struct Patient {
 
   static int split(const skep::Capacity& /*capacity*/) { return 1; }
   [[nodiscard]] std::string execute(const skep::Task& task) const {
-    const std::string visited = task.resume(std::string()) + device() + " ";
+    std::string visited = task.resume(std::string()) + device() + " ";
     std::ofstream(saved + device()).flush();
     for (; !std::filesystem::exists(go); std::this_thread::sleep_for(10ms))
       task.checkpoint(visited);
