@@ -57,7 +57,7 @@ TEST_CASE("a dry run prints a script in which options stay words") {
   const Ended ended = grid.skep(
       {"pilots", "slurm", "--max", "1", "--dry-run", "--kernel", "it's $HOME", "--slots", "3"});
   CHECK_EXIT(ended, 0);
-  CHECK(ended.out.find(R"(work --idle-exit 1m '--kernel' 'it'\''s $HOME' '--slots' '3' &)") !=
+  CHECK(ended.out.find(R"(work --idle-exit 1m '--slots' '3' '--kernel' 'it'\''s $HOME' &)") !=
         std::string::npos);
   CHECK_EXIT(grid.skep({"pilots", "slurm", "--dry-run"}), 2);
   CHECK(grid.skep({"pilots", "slurm", "--max", "1", "--dry-run", "--", "--array=1-5"})
