@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import tempfile
 import time
@@ -16,6 +17,11 @@ COMMAND_SECONDS = 120
 
 class GridError(Exception):
     """A device did not start, or did not answer."""
+
+
+def spare_address() -> str:
+    """One on loopback that is still free when a server comes back to it, unlike a port from 0."""
+    return "127.{}.{}.{}:7537".format(*random.choices(range(1, 250), k=3))
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class Grid:
 
     def serve(self, slots: int, *options: str, listen: str = "127.0.0.1:0") -> None:
         self.start("server", "serve", "--listen", listen, "--slots", str(slots), *options)
-        self._await("server", lambda: "serving on " in self.log("server").read_text())
+        self.address()
 
     def page_url(self, name: str = "server") -> str:
         self._await(name, lambda: "page at " in self.log(name).read_text())
@@ -101,6 +107,14 @@ class Grid:
         client = self.device("client")
         client.output("join", self.invite(), "--name", "client")
         return client
+
+    def process(self, name: str) -> subprocess.Popen[bytes]:
+        return self._processes[name]
+
+    def address(self, name: str = "server") -> str:
+        """Where a server listens, once it does."""
+        self._await(name, lambda: "serving on " in self.log(name).read_text())
+        return self.log(name).read_text().partition("serving on ")[2].split()[0]
 
     def kill(self, name: str) -> None:
         process = self._processes.pop(name)

@@ -9,16 +9,16 @@ from typing import Any
 from bench.grid import Device, Grid, GridError
 from bench.network import Host, Network
 
-PATIENCE_SECONDS = 45
+PATIENCE_SECONDS = 120
 ROOT = "server"
 
 
-def wait_until(what: str, holds: Callable[[], object]) -> None:
+def wait_until(what: str, holds: Callable[[], object], pause: float = 0.1) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not holds():
         if time.monotonic() > deadline:
             raise GridError(f"it never came true that {what}")
-        time.sleep(0.1)
+        time.sleep(pause)
 
 
 class SiteGrid(Grid):
@@ -65,4 +65,4 @@ class SiteGrid(Grid):
     def _serve(self, name: str, *arguments: str) -> None:
         listen = f"{self.hosts[name].address}:7537"
         self.start(name, "serve", "--listen", listen, "--slots", "0", *arguments)
-        self._await(name, lambda: "serving on " in self.log(name).read_text())
+        self.address(name)

@@ -1,5 +1,6 @@
 add_executable(skep
-  answer.cpp command.cpp connect.cpp console.cpp device_commands.cpp devices_command.cpp
+  answer.cpp backup_commands.cpp
+  command.cpp connect.cpp console.cpp device_commands.cpp devices_command.cpp
   doctor_command.cpp invite_command.cpp job_commands.cpp main.cpp membership_commands.cpp
   numerical_commands.cpp numerical_presenters.cpp outline.cpp pilots_command.cpp progress.cpp
   qr_code.cpp run_commands.cpp signals.cpp sim_command.cpp submit.cpp submit_by_reference.cpp submit_command.cpp

@@ -6,6 +6,7 @@
 
 namespace skep::cli {
 
+void add_backup_commands(const Command& program);
 void add_device_commands(const Command& program);
 void add_devices_command(const Command& program);
 void add_doctor_command(const Command& program);

@@ -23,7 +23,10 @@ client::Client Connector::connect() {
                       : fmt::format("lost the grid ({}); waiting for it", why));
     }
   };
-  return interruptible(client::Client::connect({.timeout = timeout_, .on_link = on_link}));
+  return interruptible(client::Client::connect(
+      {.timeout = timeout_, .on_link = on_link, .on_no_room = [](std::string_view why) {
+         say(fmt::format("{}; waiting for room", why));
+       }}));
 }
 
 client::Client Connector::start_private_grid(const std::vector<std::string>& kernels) {

@@ -41,6 +41,7 @@ int run_program(const Command::Words& arguments) {
       add_membership_commands(program.group("Run a grid"));
       add_devices_command(program.group("Run a grid"));
       add_pilots_command(program.group("Run a grid"));
+      add_backup_commands(program.group("Run a grid"));
       add_doctor_command(program.group("Run a grid"));
       add_tuple_commands(program.group("Use the space"));
       add_topology_command(program.group("Plan a grid"));

@@ -24,7 +24,7 @@ struct LeaveCommand {
   Exit run() {
     const client::Home home;
     if (!home.pairing()) throw wire::BadInput("this device belongs to no grid");
-    if (home.is_root() || home.has("space.db")) {
+    if (home.is_root() || home.has(client::kDatabaseFile)) {
       throw wire::BadInput(fmt::format(
           "this is a server's home, with jobs and tuples in it; to be rid of those too, "
           "remove {} yourself",

@@ -79,6 +79,9 @@ struct RunCommand {
     needs.option(
         "--task-timeout", "DURATION", "Fail a task that takes longer",
         [this](const std::string& text) { options.task_timeout = wire::parse_duration(text); });
+    needs.option("--task-output", "SIZE",
+                 "Fail a task whose stdout, stderr and files come to more (default: 16G)",
+                 [this](const std::string& text) { options.task_output = wire::parse_size(text); });
     needs.option("--arch", "NAME", "Only devices of this architecture, such as x86_64 or aarch64",
                  [&need](const std::string& text) { need.arch = jobs::uname_of(text); });
     command.flag("--spares", "Let an idle, faster device run a second copy of a straggling task",

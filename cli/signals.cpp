@@ -73,9 +73,9 @@ std::shared_ptr<void> react_to_signal(std::function<void(int signal)> reaction) 
 
 int signal_received() { return signal_state.received; }
 
-const std::string& scratch_folder() {
+const std::string& scratch_folder(const std::string& parent) {
   const std::lock_guard lock(signal_state.mutex);
-  if (!signal_state.scratch) signal_state.scratch.emplace();
+  if (!signal_state.scratch) signal_state.scratch.emplace(parent);
   return signal_state.scratch->path();
 }
 

@@ -20,7 +20,8 @@ void catch_signals();
 int signal_received();
 
 /// This command's scratch folder. It is made on first use, and removed however the program ends.
-const std::string& scratch_folder();
+/// That first use may name a `parent` other than the system's temporary folder.
+const std::string& scratch_folder(const std::string& parent = {});
 void remove_scratch_folder();
 
 }  // namespace skep::cli

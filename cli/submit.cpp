@@ -54,6 +54,9 @@ void Submitter::declare(const Command& command) {
                [this](const std::string& text) { terms_.deadline = wire::parse_duration(text); });
   group.option("--timeout", "DURATION", "Give up and cancel the job after this long",
                [this](const std::string& text) { terms_.timeout = wire::parse_duration(text); });
+  group.option("--keep", "DURATION",
+               "How long the grid keeps the job and its answer once it has ended (default: 30d)",
+               [this](const std::string& text) { terms_.keep = wire::parse_duration(text); });
   group.option("--on", "NAME,...", "Run only on these devices",
                [this](const std::string& text) { terms_.needs.on = wire::split(text, ','); });
   group.flag("--guests", "Let guests work on it too, and so see its data", terms_.needs.guests);

@@ -120,6 +120,10 @@ class Blobs::Sender {
     const std::shared_ptr<Draft> draft(
         new Draft{owner_.local_.store, fmt::format("local-{}", owner_.grid_.loop().random())});
     const auto fill = [draft, content = content_] {
+      if (!content.disposable && draft->store->room() - space::kBlobReserveBytes < content.size) {
+        throw wire::Error(wire::Code::full, fmt::format("the server's disk has no room for {}",
+                                                        wire::format_size(content.size)));
+      }
       draft->store->fill(draft->name, content);
       return draft->store->digest(draft->name);
     };

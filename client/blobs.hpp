@@ -38,6 +38,11 @@ class Blobs {
   /// The free disk of that server.
   [[nodiscard]] std::int64_t local_room() const { return local_.store ? local_.store->room() : 0; }
 
+  /// That server is down to its reserve.
+  [[nodiscard]] bool local_is_full() const {
+    return local_.store && local_room() < space::kBlobReserveBytes;
+  }
+
  private:
   class Sender;
 

@@ -60,6 +60,8 @@ struct ConnectOptions {
   wire::Duration timeout = std::chrono::seconds(10);
   /// Told, on the library's own thread, why the link is down; and with "" that it is back.
   std::function<void(std::string_view why)> on_link;
+  /// Told in the same way when a call begins to wait for room on a server.
+  std::function<void(std::string_view why)> on_no_room;
 };
 
 /// A connection to the grid that this device is paired with. Copies share it, and it lasts as long
@@ -106,7 +108,8 @@ class Client {
   [[nodiscard]] Topology topology() const;
   /// A code that pairs one device.
   [[nodiscard]] std::string invite(const InviteOptions& options = {}) const;
-  /// Cuts a device off, with the guests that it invited, at once and for good.
+  /// Cuts a device off, with the guests that it invited, at once and for good. The jobs whose
+  /// results it holds go with it.
   void revoke(const std::string& name) const;
 
   /// From any thread: a call that is blocked, or else the next, throws `Code::interrupted`.

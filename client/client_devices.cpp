@@ -30,6 +30,20 @@ ServerInfo root_info(Connection& connection) {
   throw wire::Error(wire::Code::failed, "the root is not in the grid's directory");
 }
 
+/// Forgets the jobs whose results a server holds, or their ids would be taken for ever.
+void forget_jobs_on(wire::ServerId server, Connection& connection, wire::Batch& batch) {
+  for (const wire::Entry& entry :
+       connection.list(connection.root(), read_now(kJobsSpace, every<Forward>()))) {
+    if (body_of<Forward>(entry.tuple).value_or(Forward()).server == server)
+      batch.changes.emplace_back(wire::Remove{kJobsSpace, entry.key});
+  }
+  for (const Patch& patch :
+       bodies_of<Patch>(connection.list(connection.root(), read_now(kPatchesSpace)))) {
+    if (patch.run.results == server)
+      std::ranges::move(clear_work(patch.run).changes, std::back_inserter(batch.changes));
+  }
+}
+
 void describe(Device& device, const Presence& presence) {
   device.roles.clear();
   for (const Role role : presence.roles) device.roles.emplace_back(wire::name_of(role));
@@ -130,7 +144,10 @@ void Client::revoke(const std::string& name) const {
     found = found || member->name == name;
     member->revoked = true;
     batch.changes.emplace_back(put_keyed(kMembersSpace, entry.key, *member));
-    batch.changes.emplace_back(wire::Remove{kServersSpace, entry.key});
+    if (connection_->find(connection_->root(), kServersSpace, entry.key)) {
+      batch.changes.emplace_back(wire::Remove{kServersSpace, entry.key});
+      forget_jobs_on(wire::PublicKey::from_hex(entry.key).server_id(), *connection_, batch);
+    }
     for (const std::string& space : {kPresenceSpace, kProfilesSpace, kReputationsSpace}) {
       batch.changes.emplace_back(wire::Remove{space, member->name});
     }

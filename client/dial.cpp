@@ -57,11 +57,13 @@ Blobs::Local local_blobs(const Home& home) {
 
 /// All that a connected client owns.
 struct Dialled {
-  Dialled(const Home& home, const ConnectOptions& options, const std::string& scratch = {})
+  Dialled(const Home& home, const ConnectOptions& options, wire::Timeout first_contact,
+          const std::string& scratch)
       : grid(driver.loop(),
              [&] {
                Grid::Options given = grid_options(driver.loop(), home);
-               if (scratch.empty()) given.connect_timeout = options.timeout;
+               given.connect_timeout = first_contact;
+               given.on_no_room = options.on_no_room;
                given.events.link = options.on_link;
                given.on_other_link = [tell = options.on_link](const std::string& server,
                                                               std::string_view why) {
@@ -157,13 +159,13 @@ Grid::Options grid_options(wire::AsioLoop& loop, const Home& home) {
 }
 
 Client Client::connect(const ConnectOptions& options) {
-  const auto dialled = std::make_shared<Dialled>(Home(options.home), options);
+  const auto dialled = std::make_shared<Dialled>(Home(options.home), options, options.timeout, "");
   dialled->connection.call(dialled->grid.root_id(), wire::Renew{});  // Any request makes contact.
   return Client({dialled, &dialled->connection});
 }
 
 Client connect_beside(const Home& home, const std::string& scratch) {
-  const auto dialled = std::make_shared<Dialled>(home, ConnectOptions(), scratch);
+  const auto dialled = std::make_shared<Dialled>(home, ConnectOptions(), std::nullopt, scratch);
   return Client({dialled, &dialled->connection});
 }
 

@@ -59,8 +59,11 @@ void ThreadDriver::publish(const wire::Loop::Action& change) {
 }
 
 void ThreadDriver::wait(const std::function<bool()>& ready, Interruptible interruptible) {
-  waiting_since = std::chrono::steady_clock::now();
-  const auto ending = wire::on_drop([] { waiting_since.reset(); });
+  Handle timing;
+  if (innermost_patience != nullptr) {
+    waiting_since = std::chrono::steady_clock::now();
+    timing = wire::on_drop([] { waiting_since.reset(); });
+  }
   std::unique_lock lock(mutex_);
   for (;;) {
     throw_if_interrupted(interrupted_, interruptible);

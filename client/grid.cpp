@@ -8,6 +8,8 @@ namespace {
 
 /// Long enough for one chunk to cross a very slow link.
 constexpr wire::Duration kBulkSilence = std::chrono::seconds(30);
+/// A few tries of a write that waits for room.
+constexpr wire::Duration kBlockedFor = std::chrono::seconds(3);
 constexpr std::string_view kVia = " via ";
 
 }  // namespace
@@ -50,7 +52,15 @@ Session::Options Grid::session_options(wire::ServerId server) {
   // A further server may not have heard of a new device yet, so its refusal is not final.
   return {.dialer = dialer,
           .explain_refusal = server == root_id() ? explain_device_refusal : nullptr,
-          .look_up = [this, server] { return ways_to(server); }};
+          .look_up = [this, server] { return ways_to(server); },
+          .no_room =
+              [this, server](const wire::Error& refusal) {
+                Peer& peer = peers_[server];
+                peer.lack = refusal.what();
+                const bool news =
+                    std::exchange(peer.blocked_until, loop_.now() + kBlockedFor) <= loop_.now();
+                if (news && options_.on_no_room) options_.on_no_room(peer.lack);
+              }};
 }
 
 Session::Options Grid::direct_options(wire::ServerId server) {
@@ -187,6 +197,14 @@ void Grid::Peer::reconnect() const {
 
 void Grid::reconnect() {
   for (const auto& [server, peer] : peers_) peer.reconnect();
+}
+
+std::vector<Blocked> Grid::blocked() const {
+  std::vector<Blocked> all;
+  for (const auto& [server, peer] : peers_) {
+    if (loop_.now() < peer.blocked_until) all.push_back({server, peer.lack});
+  }
+  return all;
 }
 
 Session& Grid::at(wire::ServerId server) {

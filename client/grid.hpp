@@ -25,6 +25,8 @@ class Grid {
     Session::Events events;
     /// The same as `events.link`, for each further server.
     std::function<void(const std::string& server, std::string_view why)> on_other_link;
+    /// Told when writes begin to wait for room on a server.
+    std::function<void(std::string_view why)> on_no_room;
     /// Where the root is now, if that can change.
     std::function<std::vector<std::string>()> look_up_root;
     /// This device, if it is a server.
@@ -70,11 +72,16 @@ class Grid {
   [[nodiscard]] bool is_routed(wire::ServerId server);
   void reconnect();
 
+  /// The servers on which writes have had to wait in the last few seconds.
+  [[nodiscard]] std::vector<Blocked> blocked() const;
+
  private:
   struct Peer {
     std::unique_ptr<Session> control;
     std::unique_ptr<Session> bulk;
     std::unique_ptr<Leases> leases;
+    std::string lack;
+    wire::Instant blocked_until;
 
     void reconnect() const;
   };

@@ -46,7 +46,9 @@ struct Invited {
   std::optional<wire::Duration> term;
   std::string inviter;
   bool commands = false;
-  SKEP_FIELDS(used_by, guest, term, inviter, commands)
+  /// Requests to pair that have been refused.
+  std::int64_t refusals = 0;
+  SKEP_FIELDS(used_by, guest, term, inviter, commands, refusals)
 };
 
 /// A used invitation is remembered this long, to tell whoever tries it again why it fails.
@@ -78,6 +80,13 @@ struct Abilities {
   SKEP_FIELDS(slots, memory, arch, kinds)
 };
 
+/// A device has a write that waits, because a server has no room for it.
+struct Blocked {
+  wire::ServerId server{};
+  std::string why;
+  SKEP_FIELDS(server, why)
+};
+
 /// A running device's report on itself. It is fleeting, and expires soon after the device goes.
 struct Presence {
   SKEP_TYPE(presence)
@@ -104,8 +113,9 @@ struct Presence {
   std::string cluster;
   /// How many tasks it is computing, by their job's id.
   std::map<std::string, std::int64_t> running;
+  std::vector<Blocked> blocked;
   SKEP_FIELDS(name, release, roles, abilities, server, busy, guest, weak, hosts_work, hosts_results,
-              condition, instance, performance, whereabouts, cluster, running)
+              condition, instance, performance, whereabouts, cluster, running, blocked)
 
   [[nodiscard]] bool has(Role role) const { return std::ranges::count(roles, role) > 0; }
 };

@@ -13,9 +13,6 @@
 namespace skep::client {
 namespace {
 
-constexpr std::string_view kKeyFile = "device.key";
-constexpr std::string_view kPairingFile = "grid.json";
-
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -48,7 +45,7 @@ std::string Home::operator/(std::string_view name) const {
 wire::KeyPair Home::keys() const {
   if (!read(kKeyFile)) {
     // Two commands may get here at once, and must end up with the same key.
-    wire::make_folders(path_);
+    wire::make_synced_folders(path_);
     const auto lock = wire::File::open(path_);
     flock(lock.descriptor(), LOCK_EX);
     if (!read(kKeyFile)) write(kKeyFile, wire::to_hex(wire::KeyPair::generate().secret) + "\n");
@@ -93,7 +90,7 @@ void Home::forget_identity() const {
 }
 
 std::optional<wire::File> Home::try_lock(std::string_view name) const {
-  wire::make_folders(path_);
+  wire::make_synced_folders(path_);
   auto file = wire::File::open_or_create(*this / fmt::format("{}.lock", name));
   if (flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0) return std::nullopt;
   return file;
@@ -109,7 +106,8 @@ std::optional<std::string> Home::read(std::string_view name) const {
 }
 
 void Home::write(std::string_view name, std::string_view text) const {
-  wire::make_folders(path_);
+  if (read(name) == text) return;  // So that a full disk stops no server from starting.
+  wire::make_synced_folders(path_);
   wire::PendingFile file(*this / name, 0600);
   file.file().write(text);
   file.publish_synced();

@@ -5,6 +5,11 @@
 
 namespace skep::client {
 
+inline constexpr std::string_view kKeyFile = "device.key";
+inline constexpr std::string_view kPairingFile = "grid.json";
+/// Only a server has this one.
+inline constexpr std::string_view kDatabaseFile = "space.db";
+
 /// The grid that a device belongs to.
 struct Pairing {
   /// Of this file's format.

@@ -16,6 +16,12 @@ std::optional<std::string> waiting_for(const Record& record, const std::vector<P
       record.run.work != record.run.results) {
     return "the server that holds its tasks, which is offline";
   }
+  for (const Presence& device : online) {
+    for (const Blocked& write : device.blocked) {
+      if (!device.guest && (write.server == record.run.results || write.server == record.run.work))
+        return "room: " + write.why;
+    }
+  }
   std::vector<Presence> others = online;
   // A job is never split by a guest.
   if (record.next_stage == 1) std::erase_if(others, [](const Presence& one) { return one.guest; });

@@ -60,11 +60,12 @@ wire::Batch save_record(const Record& record, wire::TupleId version) {
   const Run& run = record.run;
   wire::Batch batch{.guards = {wire::HasVersion{kJobsSpace, run.job, version}}};
   wire::Put put = put_keyed(kJobsSpace, run.job, record);
-  if (is_final(record.state)) put.ttl = kRetention;
+  const wire::Duration keep = record.terms.keep.value_or(kRetention);
+  if (is_final(record.state)) put.ttl = keep;
   batch.changes.emplace_back(std::move(put));
   if (is_final(record.state)) {
     batch.changes.emplace_back(wire::DropSpace{run.report_space()});
-    batch.changes.emplace_back(wire::MakeSpace{run.job_space(), kRetention});
+    batch.changes.emplace_back(wire::MakeSpace{run.job_space(), keep});
     batch.urgent = true;
   }
   return batch;

@@ -30,7 +30,7 @@ bool is_built_in(std::string_view kind);
 
 /// How long a troubled task waits for a device that has not tried it.
 inline constexpr wire::Duration kWaitForUntried = std::chrono::seconds(3);
-/// An ended job is kept this long.
+/// An ended job is kept this long, unless its terms say otherwise.
 inline constexpr wire::Duration kRetention = std::chrono::days(30);
 
 /// The stage whose one task splits the job.

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kBlobsPerHold = 10'000;
 /// How long a half-posted job's space outlives a client that died.
 constexpr wire::Duration kUnpostedLifetime = std::chrono::days(1);
+constexpr wire::Duration kShortestKeep = std::chrono::seconds(1);
 constexpr std::size_t kTitleBytes = 200;
 
 }  // namespace
@@ -53,6 +54,8 @@ bool Posting::reserve(const std::string& id, const std::string& kind, const std:
 
 Job Posting::post(const Order& order, const std::string& title,
                   const std::vector<std::string>& notes) {
+  if (terms_.keep && *terms_.keep < kShortestKeep)
+    throw wire::BadInput("a job is kept for at least a second, so that its answer can be read");
   Record record{.run = {.job = id_,
                         .uid = fmt::format("{:016x}", connection_->random()),
                         .results = results_,

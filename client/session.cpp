@@ -13,6 +13,7 @@ namespace {
 
 /// Half of what a server allows, which leaves room for acks that are still on their way.
 constexpr std::size_t kWindow = wire::limits::kOpenRequests / 2;
+constexpr std::size_t kWindowBytes = wire::limits::kConnectionBacklog / 2;
 constexpr wire::Duration kFullDiskPause = std::chrono::seconds(1);
 
 /// Null for a request that never waits.
@@ -72,11 +73,18 @@ void Session::commit(wire::Batch batch, wire::Done<wire::Applied> done) {
          if (!outcome.failed_with(wire::Code::full))
            return done ? done(std::move(outcome)) : void();
          const std::int64_t slot = loop_.random();
-         waiting_for_room_.try_emplace(slot, loop_).first->second.start(kFullDiskPause, [=, this] {
+         waiting_for_room_[slot] = wait_for_room(outcome.error(), [=, this] {
            waiting_for_room_.erase(slot);
            commit(std::move(*kept), done);
          });
        });
+}
+
+Handle Session::wait_for_room(const wire::Error& refusal, wire::Loop::Action again) {
+  if (options_.no_room) options_.no_room(refusal);
+  const auto pause = std::make_shared<wire::Timer>(loop_);
+  pause->start(kFullDiskPause, std::move(again));
+  return pause;
 }
 
 void Session::hurry(wire::RequestId id) {
@@ -99,6 +107,11 @@ void Session::send(wire::RequestId id, Open& request) {
                     wire::format_size(wire::limits::kMessageBytes))};
     return loop_.post(lifetime_.bind([this, id, failure] { deliver({id, failure}); }));
   }
+  if (request.bytes == 0 && timeout_of(request.body) == nullptr) {
+    const auto* chunk = std::get_if<wire::BlobRead>(&request.body);
+    request.bytes = frame.size() + (chunk != nullptr ? static_cast<std::size_t>(chunk->size) : 0);
+    bytes_in_flight_ += request.bytes;
+  }
   newly_settled_ = {};
   request.sent_after = pings_;
   link_->send(std::move(frame));
@@ -106,8 +119,8 @@ void Session::send(wire::RequestId id, Open& request) {
 
 void Session::send_backlog() {
   if (!attached_) return;
-  for (auto next = open_.upper_bound(last_sent_); next != open_.end() && in_flight_ < kWindow;
-       ++next) {
+  for (auto next = open_.upper_bound(last_sent_);
+       next != open_.end() && in_flight_ < kWindow && bytes_in_flight_ < kWindowBytes; ++next) {
     last_sent_ = next->first;
     ++in_flight_;
     send(next->first, next->second);
@@ -117,6 +130,7 @@ void Session::send_backlog() {
 Session::Receiver Session::settle(wire::RequestId id) {
   const auto request = open_.extract(id);
   if (id <= last_sent_) --in_flight_;
+  bytes_in_flight_ -= request.mapped().bytes;
   settled_.insert(static_cast<std::int64_t>(id));
   newly_settled_.insert(static_cast<std::int64_t>(id));
   return std::move(request.mapped().receiver);
@@ -139,6 +153,11 @@ void Session::resend_lost(const wire::Pong& pong) {
 void Session::deliver(wire::Reply reply) {
   const auto request = open_.find(reply.id);
   if (request == open_.end()) return;  // A repeated reply.
+  // Too many of this device's requests wait. The next pong has this one sent again.
+  const auto* failure = std::get_if<wire::Failure>(&reply.body);
+  if (failure != nullptr && failure->code == wire::Code::full &&
+      timeout_of(request->second.body) != nullptr)
+    return;
   auto* read = std::get_if<wire::Read>(&request->second.body);
   auto* page = std::get_if<wire::Page>(&reply.body);
   if (read != nullptr && page != nullptr) {

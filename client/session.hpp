@@ -26,6 +26,8 @@ class Session {
     std::function<std::string(wire::Admission)> explain_refusal;
     /// Asked before each try, in place of `addresses`. While it gives none, nothing is dialled.
     std::function<std::vector<std::string>()> look_up;
+    /// Told each time that a write has to wait, because the server has no room.
+    std::function<void(const wire::Error&)> no_room;
   };
 
   struct Events {
@@ -55,6 +57,9 @@ class Session {
 
   /// Applies a batch, waiting for room if the server's disk is full.
   void commit(wire::Batch batch, wire::Done<wire::Applied> done = {});
+  /// After a refusal as `Code::full`: runs `again` once it is time for another try.
+  [[nodiscard]] Handle wait_for_room(const wire::Error& refusal, wire::Loop::Action again);
+
   /// Has a waiting request answered now, with whatever there is.
   void hurry(wire::RequestId id);
 
@@ -82,6 +87,8 @@ class Session {
     std::optional<wire::Instant> deadline;
     /// The ping after which it was last sent, if it has been.
     std::optional<std::int64_t> sent_after;
+    /// Its share of `bytes_in_flight_`.
+    std::size_t bytes = 0;
   };
 
   static wire::Error error_in(const wire::ReplyBody& body);
@@ -128,12 +135,13 @@ class Session {
   /// Requests above this id wait for room in the window.
   wire::RequestId last_sent_{};
   std::size_t in_flight_ = 0;
+  std::size_t bytes_in_flight_ = 0;
   wire::RangeSet settled_;
   wire::RangeSet newly_settled_;
 
   wire::Timer timer_;
   wire::Timer first_contact_;
-  std::map<std::int64_t, wire::Timer> waiting_for_room_;
+  std::map<std::int64_t, Handle> waiting_for_room_;
   wire::Lifetime lifetime_;
 };
 

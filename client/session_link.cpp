@@ -163,7 +163,8 @@ void Session::receive(std::string_view frame) {
   if (const auto* welcome = std::get_if<wire::Welcome>(&reply->body)) {
     attach(*welcome);
   } else if (std::holds_alternative<wire::Failure>(reply->body)) {
-    refuse(error_in(reply->body));
+    const wire::Error error = error_in(reply->body);
+    error.code() == wire::Code::full ? lose_link(error.what()) : refuse(error);
   } else if (attached_) {
     if (const auto* pong = std::get_if<wire::Pong>(&reply->body)) {
       time_round_trip(*pong);
@@ -192,7 +193,8 @@ void Session::attach(const wire::Welcome& welcome) {
     }
   }
   last_sent_ = {};
-  in_flight_ = 0;
+  in_flight_ = bytes_in_flight_ = 0;
+  for (auto& [id, request] : open_) request.bytes = 0;
   send_backlog();
   for (const Receiver& receiver : in_doubt) {
     loop_.post(lifetime_.bind([receiver] {

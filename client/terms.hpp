@@ -43,7 +43,9 @@ struct Terms {
   /// A call of the kind's code has hung if it neither ends nor saves a checkpoint for this long.
   /// Absent is `kUsualTaskTimeout` for a user's kind, and no limit for Skep's own.
   std::optional<wire::Duration> task_timeout;
-  SKEP_FIELDS(needs, min_tasks, priority, timeout, deadline, spares, task_timeout)
+  /// How long it is kept once it has ended. Absent is `kRetention`.
+  std::optional<wire::Duration> keep;
+  SKEP_FIELDS(needs, min_tasks, priority, timeout, deadline, spares, task_timeout, keep)
 };
 
 enum class JobState { queued, running, done, failed, cancelled };

@@ -55,8 +55,7 @@ class Uploader : Transfer {
            wire::Done<wire::Ok> done)
       : Transfer(session, std::move(progress), std::move(done)),
         upload_(upload),
-        content_(std::move(content)),
-        pause_(session.loop()) {
+        content_(std::move(content)) {
     offer();
   }
 
@@ -65,7 +64,9 @@ class Uploader : Transfer {
     requests_.clear();
     requests_[kControl] = session_.ask(
         wire::BlobOffer{upload_},
-        step<wire::BlobState>([this](wire::Expected<wire::BlobState> state) { resume(*state); }));
+        step<wire::BlobState>([this](wire::Expected<wire::BlobState> state) {
+          state.failed_with(wire::Code::full) ? wait_for_room(state.error()) : resume(*state);
+        }));
   }
 
   void resume(const wire::BlobState& state) {
@@ -83,7 +84,7 @@ class Uploader : Transfer {
       requests_[offset] = session_.ask(
           wire::BlobWrite{upload_, offset, {content_.slice(offset, next_ - offset).read()}},
           step<wire::BlobState>([this, offset, end = next_](wire::Expected<wire::BlobState> state) {
-            if (state.failed_with(wire::Code::full)) return wait_for_room();
+            if (state.failed_with(wire::Code::full)) return wait_for_room(state.error());
             if (state->sealed || state->have < end) return resume(*state);
             requests_.erase(offset);
             reached(state->have);
@@ -97,7 +98,7 @@ class Uploader : Transfer {
     requests_[kControl] = session_.ask(
         wire::BlobSeal{upload_},
         step<wire::BlobState>([this](wire::Expected<wire::BlobState> state) {
-          if (state.failed_with(wire::Code::full)) return wait_for_room();
+          if (state.failed_with(wire::Code::full)) return wait_for_room(state.error());
           // One mismatch may be a draft that a power cut damaged. A second is the file's doing.
           if (!state->sealed && ++mismatches_ == 2) {
             throw wire::Error(wire::Code::failed, fmt::format("{} changed while it was being sent",
@@ -107,9 +108,9 @@ class Uploader : Transfer {
         }));
   }
 
-  void wait_for_room() {
+  void wait_for_room(const wire::Error& refusal) {
     requests_.clear();
-    pause_.start(std::chrono::seconds(1), [this] { offer(); });
+    requests_[kControl] = session_.wait_for_room(refusal, [this] { offer(); });
   }
 
   static constexpr std::int64_t kControl = -1;
@@ -118,7 +119,6 @@ class Uploader : Transfer {
   wire::Content content_;
   std::int64_t next_ = 0;
   int mismatches_ = 0;
-  wire::Timer pause_;
 };
 
 class Downloader : Transfer {

@@ -23,8 +23,10 @@ Composition::Composition(const Services& services, client::Run run,
     : services_(services),
       run_(std::move(run)),
       ended_(std::move(ended)),
-      pause_(services.grid.loop()) {
+      pause_(services.grid.loop()),
+      next_watch_(services.grid.loop()) {
   load();
+  if (run_.work != run_.results) watch_work_server();
 }
 
 wire::Duration Composition::age() const { return services_.grid.loop().now() - posted_; }
@@ -68,6 +70,8 @@ void Composition::take_over(const wire::Entry& entry) {
     return clear_away();
   }
   if (epoch_ && record->epoch > *epoch_) return std::function{ended_}(Ending::replaced);
+  if (run_.work == run_.results) record->run.work = run_.results;
+  run_.work = record->run.work;
   ledger_ = Ledger(std::move(*record));
   version_ = entry.id;
   posted_ = services_.grid.loop().now() - entry.age;
@@ -101,6 +105,30 @@ void Composition::look_at_devices(std::function<void()> then) {
                              capacity_ = client::capacity_for(ledger_.patch(online_), online_);
                              then();
                            });
+}
+
+void Composition::watch_work_server() {
+  next_watch_.start(kAuditInterval, [this] {
+    if (run_.work == run_.results) return;
+    watch_work_server();
+    if (!services_.grid.name_of(run_.work).empty()) return;
+    // This device's copy of the directory may only be behind.
+    directory_ = client::list_all(
+        services_.grid.root(), client::read_now(client::kServersSpace),
+        [this](wire::Expected<client::Entries> servers) {
+          const auto is_host = [this](const wire::Entry& server) {
+            auto key = wire::attempt([&] { return wire::PublicKey::from_hex(server.key); });
+            return key && key->server_id() == run_.work;
+          };
+          if (!servers || std::ranges::any_of(*servers, is_host)) return;
+          wire::log_info(fmt::format(
+              "job {}: the server of its tasks has left the grid, so they move", run_.job));
+          run_.work = run_.results;
+          lifetime_.renew();
+          pause_.stop();
+          load();
+        });
+  });
 }
 
 void Composition::open_tasks() {

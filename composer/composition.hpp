@@ -49,6 +49,8 @@ class Composition {
   /// Deals with a step that the server refused.
   void recover(const wire::Error& error);
   void look_at_devices(std::function<void()> then);
+  /// If the work-space's server has left the grid, the tasks go to the result-space's.
+  void watch_work_server();
   [[nodiscard]] wire::Duration age() const;
 
   // In composition_fold.cpp.
@@ -117,6 +119,8 @@ class Composition {
 
   client::Handle step_;
   wire::Timer pause_;
+  client::Handle directory_;
+  wire::Timer next_watch_;
   wire::Lifetime lifetime_;
 };
 

@@ -164,6 +164,10 @@ void Composition::strike(const jobs::Outcome& outcome) {
     wire::log_info(fmt::format("job {}: left to another composer: {}", run_.job, outcome.failure));
     return std::function{ended_}(Ending::unable);
   }
+  if (outcome.verdict == Verdict::unable && services_.calls.disk_is_full()) {
+    report_keys_.clear();
+    return recover({wire::Code::full, outcome.failure});
+  }
   // The reports stay in their space, and are read again.
   reports_.clear();
   if (!std::exchange(report_keys_, {}).empty()) draining_ = true;

@@ -20,6 +20,8 @@ class KindCalls {
   [[nodiscard]] client::Handle call(jobs::Invocation invocation, std::vector<wire::Piece> inputs,
                                     std::function<void(jobs::Outcome)> done);
 
+  [[nodiscard]] bool disk_is_full() const { return blobs_.local_is_full(); }
+
  private:
   struct Call {
     explicit Call(wire::Loop& loop) : watchdog(loop) {}

@@ -137,7 +137,9 @@ bool Ledger::discount_guest(const client::Report& report, Round& round) {
   if (report.verdict == Verdict::done &&
       (result.failure.empty() || stage(result.stage)->stage.tolerant))
     return false;
-  record_.excluded.try_emplace(result.device, result.failure);
+  record_.excluded.try_emplace(result.device, report.verdict == Verdict::died
+                                                  ? "it died while running a task"
+                                                  : result.failure);
   // It may still hold the task, unless it has given that back as one that it cannot run.
   (report.verdict == Verdict::unable ? round.again_if_missing : round.again)
       .push_back({result.stage, result.task});

@@ -9,6 +9,7 @@
 #include "formats/lines.hpp"
 #include "formats/sink.hpp"
 #include "formats/time_axis.hpp"
+#include "wire/text.hpp"
 
 namespace skep::formats {
 namespace {
@@ -36,11 +37,11 @@ std::optional<std::size_t> find_column(const Source& source, std::string_view op
   if (std::from_chars(wanted.data(), end, number).ptr == end && number >= 1 && number <= count) {
     return number - 1;
   }
-  const std::string loose = lower_case(trimmed(wanted));
+  const std::string loose = wire::lower_case(trimmed(wanted));
   for (const bool exact : {true, false}) {
     std::vector<std::size_t> found;
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (exact ? names[i] == wanted : lower_case(names[i]) == loose) found.push_back(i);
+      if (exact ? names[i] == wanted : wire::lower_case(names[i]) == loose) found.push_back(i);
     }
     if (found.size() == 1) return found.front();
     if (found.empty()) continue;

@@ -6,6 +6,7 @@
 
 #include "formats/number.hpp"
 #include "formats/rows.hpp"
+#include "wire/text.hpp"
 
 namespace skep::formats {
 namespace {
@@ -32,8 +33,8 @@ std::vector<std::string> lines_with_digits(const Source& text, std::int64_t skip
     const std::string_view line = lines.text().substr(0, kBytesOfEach);
     if (lines.number() <= skip_rows || is_comment(trimmed(line))) continue;
     const bool has_value = std::any_of(line.begin(), line.end(), is_digit) ||
-                           lower_case(line).find("nan") != std::string::npos ||
-                           lower_case(line).find("inf") != std::string::npos;
+                           wire::lower_case(line).find("nan") != std::string::npos ||
+                           wire::lower_case(line).find("inf") != std::string::npos;
     if (has_value) found.emplace_back(line);
   }
   return found;

@@ -8,6 +8,7 @@
 #include "formats/number.hpp"
 #include "formats/readers.hpp"
 #include "formats/scatter.hpp"
+#include "wire/text.hpp"
 
 namespace skep::formats {
 namespace {
@@ -19,7 +20,7 @@ bool find_banner(LineReader& lines) {
   while (lines.next()) {
     const std::string_view line = trimmed(lines.text());
     if (line.empty()) continue;
-    const std::string start = lower_case(line.substr(0, 16));
+    const std::string start = wire::lower_case(line.substr(0, 16));
     return start.starts_with("%%matrixmarket") || start.starts_with("%matrixmarket");
   }
   return false;
@@ -82,7 +83,7 @@ class MatrixMarketReader {
   /// The place among `choices` of the banner's word at `position`.
   std::size_t choose(std::size_t position, std::string_view what,
                      std::initializer_list<std::string_view> choices) const {
-    const std::string word = position < words_.size() ? lower_case(words_[position]) : "";
+    const std::string word = position < words_.size() ? wire::lower_case(words_[position]) : "";
     const auto* found = std::find(choices.begin(), choices.end(), word);
     if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
     std::string list;

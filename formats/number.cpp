@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "formats/source.hpp"
+#include "wire/text.hpp"
 
 namespace skep::formats {
 namespace {
@@ -159,7 +160,8 @@ bool is_missing(std::string_view text) {
   constexpr auto kSpellings = std::to_array<std::string_view>(
       {"", "na", "n/a", "#n/a", "<na>", "null", "\\n", "none", "nil", "missing", "-", "--", "?",
        ".", "\xe2\x80\x93", "\xe2\x80\x94"});
-  return std::find(kSpellings.begin(), kSpellings.end(), lower_case(text)) != kSpellings.end();
+  return std::find(kSpellings.begin(), kSpellings.end(), wire::lower_case(text)) !=
+         kSpellings.end();
 }
 
 bool all_digits(std::string_view text) {

@@ -104,12 +104,4 @@ std::string excerpt(std::string_view text) {
   return fmt::format("'{}...'", wire::printable(text.substr(0, kShown)));
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
-
 }  // namespace skep::formats

@@ -36,7 +36,4 @@ wire::File scratch_file(const std::string& scratch_folder);
 /// Text from a file as a message shows it: in quotes, made printable and cut short.
 std::string excerpt(std::string_view text);
 
-/// `text` with its ASCII capitals in lower case.
-std::string lower_case(std::string_view text);
-
 }  // namespace skep::formats

@@ -11,6 +11,7 @@
 #include "formats/rows.hpp"
 #include "formats/table_plan.hpp"
 #include "formats/time_axis.hpp"
+#include "wire/text.hpp"
 
 namespace skep::formats {
 namespace {
@@ -23,7 +24,7 @@ bool is_summary_label(std::string_view cell) {
   if (cell.ends_with(':')) cell.remove_suffix(1);
   constexpr auto kLabels =
       std::to_array<std::string_view>({"total", "totals", "grand total", "sum", "mean", "average"});
-  return std::find(kLabels.begin(), kLabels.end(), lower_case(cell)) != kLabels.end();
+  return std::find(kLabels.begin(), kLabels.end(), wire::lower_case(cell)) != kLabels.end();
 }
 
 /// One pass over the data of a table, which checks every row and every cell that is kept.

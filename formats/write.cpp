@@ -8,6 +8,7 @@
 
 #include "formats/bytes.hpp"
 #include "formats/source.hpp"
+#include "wire/text.hpp"
 
 namespace skep::formats {
 namespace {
@@ -62,7 +63,7 @@ std::int64_t bytes_in(const Layout& layout) {
 }  // namespace
 
 Format output_format(std::string_view path) {
-  const std::string lower = lower_case(path);
+  const std::string lower = wire::lower_case(path);
   if (lower.ends_with(".npy")) return Format::npy;
   if (lower.ends_with(".csv")) return Format::csv;
   if (lower.ends_with(".mtx")) return Format::mtx;

@@ -183,7 +183,9 @@ void become_supervisor() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // A device that dies while it has this process stopped must not leave it so.
   prctl(PR_SET_PDEATHSIG, SIGCONT);
-  setpriority(PRIO_PROCESS, 0, 19);
+  // Tests on a loaded machine set this, or their tasks would starve.
+  const char* keep = std::getenv("SKEP_KEEP_PRIORITY");
+  if (keep == nullptr || *keep == '\0') setpriority(PRIO_PROCESS, 0, 19);
   constexpr int kProcess = 1;
   constexpr int kLowestBestEffort = 2 << 13 | 7;
   syscall(SYS_ioprio_set, kProcess, 0, kLowestBestEffort);
@@ -230,6 +232,14 @@ wire::Duration processor_time(pid_t process) {
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
+
+void allow_many_connections() {
+  constexpr rlim_t kDescriptors = 1 << 16;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, kDescriptors));
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void give_back_memory() { malloc_trim(0); }

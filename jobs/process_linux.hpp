@@ -65,6 +65,9 @@ void keep_freed_memory();
 /// Returns what it has kept.
 void give_back_memory();
 
+/// Raises the usual limit of 1024 open files, which one device could use up.
+void allow_many_connections();
+
 /// The path of this program.
 std::string own_program();
 

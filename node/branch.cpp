@@ -6,8 +6,8 @@
 namespace skep::node {
 
 Branch::Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store,
-               space::BlobStore* blobs)
-    : key_(key), server_(loop, {key.server_id(), store, blobs, this}) {
+               space::BlobStore* blobs, std::size_t memory)
+    : key_(key), server_(loop, {key.server_id(), store, blobs, this, memory}) {
   wire::Batch batch;
   for (const std::string& name :
        {client::kMembersSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,

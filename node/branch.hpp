@@ -10,8 +10,8 @@ namespace skep::node {
 /// root.
 class Branch final : private space::Gate {
  public:
-  Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store,
-         space::BlobStore* blobs);
+  Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store, space::BlobStore* blobs,
+         std::size_t memory = SIZE_MAX);
 
   space::Server& server() { return server_; }
   /// Copies the members from now on, and enters this server in the directory. `ready` is called

@@ -6,8 +6,6 @@
 namespace skep::node {
 namespace {
 
-constexpr std::string_view kConfigFile = "config.toml";
-
 /// The value as it would be written after its flag.
 std::string as_flag_value(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();

@@ -77,6 +77,11 @@ class Daemon {
   client::Grid* grid() { return grid_; }
   [[nodiscard]] std::int64_t slots() const { return profile_.abilities.slots; }
 
+  /// Half of the machine's, and no more than a 32-bit process can be sure of.
+  [[nodiscard]] std::size_t memory_for_tuples() {
+    return static_cast<std::size_t>(std::min<std::int64_t>(probe_->read().memory, PTRDIFF_MAX) / 2);
+  }
+
   void run(client::Grid::Options grid, client::Blobs::Local local, const Events& events) {
     if (local.store) grid.own_server = local.server;
     std::optional<wire::Error> refusal;
@@ -149,8 +154,13 @@ struct ServerParts {
       : keys(home.keys()),
         within(loop),
         listener(wire::zmq_listener(loop, keys, address)),
-        store(space::open_sqlite_store(home / "space.db")),
-        blobs(space::open_blob_folder(home / client::kServerBlobsFolder, space::Syncing::on)) {}
+        // The folder is made second, so if it is there, the database must be.
+        store(space::open_sqlite_store(
+            home / client::kDatabaseFile,
+            home.has(client::kServerBlobsFolder) ? space::Expect::data : space::Expect::anything)),
+        blobs(space::open_blob_folder(home / client::kServerBlobsFolder, space::Syncing::on)) {
+    jobs::allow_many_connections();
+  }
 
   void open_doors(space::Server& server, Daemon& daemon) {
     server.listen(within.listen(kOwnRoles));
@@ -221,7 +231,7 @@ void serve_as_root(const client::Home& home, const Settings& settings, const wir
   ServerParts parts(home, daemon.loop(), address);
   FrontDoor door(home, web, Standing::root, asked, address);
   const wire::PublicKey& key = parts.keys.key;
-  Root root(daemon.loop(), {key, parts.store.get(), parts.blobs.get()});
+  Root root(daemon.loop(), {key, parts.store.get(), parts.blobs.get(), daemon.memory_for_tuples()});
   AddressWatch watch(daemon, address);
   const auto enter = [&] {
     root.open(settings.name, client::default_device_name(), watch.addresses());
@@ -259,7 +269,8 @@ void serve_as_branch(const client::Home& home, const Settings& settings, const w
   wire::Address address = asked;
   ServerParts parts(home, daemon.loop(), address);
   FrontDoor door(home, web, Standing::further_server, asked, address);
-  Branch branch(daemon.loop(), parts.keys.key, parts.store.get(), parts.blobs.get());
+  Branch branch(daemon.loop(), parts.keys.key, parts.store.get(), parts.blobs.get(),
+                daemon.memory_for_tuples());
   parts.open_doors(branch.server(), daemon);
 
   client::Grid::Options grid = client::grid_options(daemon.loop(), home);

@@ -37,6 +37,7 @@ Device::Device(wire::Loop& loop, Parts parts, Profile profile, Events events)
            .heard =
                [this] {
                  if (events_.ready) std::exchange(events_.ready, nullptr)();
+                 if (probe_ == nullptr) grid_.loop().post(lifetime_.bind([this] { review(); }));
                  if (choice_.weak) find_out_if_alone();
                  if (neighbourhood_) neighbourhood_->prober().review();
                },
@@ -60,6 +61,9 @@ Device::Device(wire::Loop& loop, Parts parts, Profile profile, Events events)
 client::Grid::Options Device::with_events(client::Grid::Options options) {
   options.events = {.link = [this](std::string_view why) { on_link(why); },
                     .ended = events_.refused};
+  options.on_no_room = [](std::string_view why) {
+    wire::log_warning(fmt::format("{}; waiting for room", why));
+  };
   options.on_other_link = [this](const std::string& server, std::string_view why) {
     follow_links();
     wire::log_info(why.empty()
@@ -99,11 +103,12 @@ void Device::start() {
         if (pinned == profile_.rules->pinned.end() || pinned->second) {
           executer_ = std::make_unique<worker::Executer>(
               worker::Attempt::Services{grid_, blobs_, runner_, history_}, logbook_,
-              worker::Executer::Settings{profile_.abilities, profile_.lease, profile_.memory_cap,
-                                         [this] {
-                                           if (neighbourhood_)
-                                             neighbourhood_->prober().job_started();
-                                         }});
+              worker::Executer::Settings{
+                  profile_.abilities, profile_.lease, profile_.memory_cap,
+                  [this] {
+                    if (neighbourhood_) neighbourhood_->prober().job_started();
+                  },
+                  [this] { grid_.loop().post(lifetime_.bind([this] { review(); })); }});
         }
         acting_ = true;
         review();
@@ -169,7 +174,8 @@ void Device::review() {
       reputation_.barred(guest())
           ? "it returned wrong results, so it gets no work for a day, or until it is revoked "
             "and paired anew"
-          : "";
+      : blobs_.local_is_full() ? "its disk is full"
+                               : "";
   roles::Choice choice = chooser_.choose(reading_, {alone_, barred}, grid_.loop().now());
   if (guest())
     std::erase_if(choice.roles, [](const std::string& role) { return role != "executer"; });
@@ -237,6 +243,7 @@ client::Presence Device::describe() {
       .temperature = reading_.temperature,
       .trust = reputation_.trust(guest())};
   if (executer_) presence.running = executer_->running();
+  presence.blocked = grid_.blocked();
   presence.performance = history_.at(grid_.loop().now());
   presence.performance.round_trip = wire::to_seconds(grid_.root().round_trip());
   // One that is unplugged, or paused by its owner, should not be leant on.

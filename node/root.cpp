@@ -10,7 +10,8 @@
 namespace skep::node {
 
 Root::Root(wire::Loop& loop, const Parts& parts)
-    : key_(parts.key), server_(loop, {parts.key.server_id(), parts.store, parts.blobs, &gate_}) {}
+    : key_(parts.key),
+      server_(loop, {parts.key.server_id(), parts.store, parts.blobs, &gate_, parts.memory}) {}
 
 void Root::open(const std::string& name, const std::string& fallback,
                 std::vector<std::string> addresses) {

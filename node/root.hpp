@@ -12,6 +12,8 @@ class Root {
     wire::PublicKey key;
     space::Store* store = nullptr;
     space::BlobStore* blobs = nullptr;
+    /// As in `Server::Parts`.
+    std::size_t memory = SIZE_MAX;
   };
 
   Root(wire::Loop& loop, const Parts& parts);

@@ -6,6 +6,7 @@
 #include "client/grid.hpp"
 #include "node/guest_rules.hpp"
 #include "node/members.hpp"
+#include "wire/limits.hpp"
 
 namespace skep::node {
 
@@ -47,6 +48,25 @@ void RootGate::permit(const space::Pass& guest, const wire::RequestBody& request
 
 wire::Paired RootGate::pair(space::Engine& engine, const wire::PublicKey& invitation,
                             const wire::Pair& request) {
+  auto paired = wire::attempt([&] { return enrol(engine, invitation, request); });
+  if (paired) return *paired;
+  const space::Stored& tuple =
+      *space::Table::find(*engine.table().find_space(space()), invitation.hex());
+  auto invited = client::body_of<client::Invited>(tuple.tuple).value();
+  const bool last = ++invited.refusals >= wire::limits::kPairingAttempts;
+  wire::Put put = client::put_keyed(space(), tuple.key, invited);
+  if (tuple.expires) put.ttl = *tuple.expires - engine.now();
+  engine.apply(
+      {.changes = {last ? wire::Change(wire::Remove{space(), tuple.key}) : std::move(put)}});
+  if (!last) return *paired;
+  throw wire::Error(wire::Code::refused,
+                    fmt::format("{}. That was the last of this invitation's {} attempts; get a new "
+                                "one with `skep invite`",
+                                paired.error().what(), invited.refusals));
+}
+
+wire::Paired RootGate::enrol(space::Engine& engine, const wire::PublicKey& invitation,
+                             const wire::Pair& request) {
   const std::string key = wire::PublicKey::from_bytes(request.key.data).hex();
   client::require_plain_name("a device's name", request.name);
   space::Space& members = *engine.table().find_space(client::kMembersSpace);

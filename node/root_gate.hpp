@@ -14,6 +14,10 @@ class RootGate final : public space::Gate {
                     const wire::Pair& request) override;
   void permit(const space::Pass& guest, const wire::RequestBody& request, space::Engine& engine,
               const space::BlobService& blobs) override;
+
+ private:
+  static wire::Paired enrol(space::Engine& engine, const wire::PublicKey& invitation,
+                            const wire::Pair& request);
 };
 
 /// `key` is in hexadecimal.

@@ -43,6 +43,8 @@ struct Setting {
 
 std::span<const Setting> all_settings();
 
+inline constexpr std::string_view kConfigFile = "config.toml";
+
 /// The home's config.toml, if it has one. Throws `wire::BadInput`, naming the line.
 Settings load_settings(const client::Home& home);
 

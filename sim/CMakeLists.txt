@@ -1,5 +1,5 @@
 skep_library(memory_grid
-  SOURCES memory_grid.cpp
+  SOURCES machine_loop.cpp memory_grid.cpp
   PUBLIC skep::node)
 
 skep_library(sim

@@ -180,7 +180,8 @@ void Bee::inspect(const client::Patch& patch) {
   hive_.send([this, ticket = next_ticket(), &job = hive_.job_of(patch.run)] {
     const wire::Read read{
         .space = job.task_space, .limit = worker::kMostInspected, .timeout = 0s, .claimed = true};
-    hive_.use_space(job.arrival.space, [&](space::Engine& engine) { engine.read(ticket, read); });
+    hive_.use_space(job.arrival.space,
+                    [&](space::Engine& engine) { engine.read(ticket, {}, read); });
   });
 }
 

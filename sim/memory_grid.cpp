@@ -31,26 +31,46 @@ MemoryGrid::MemoryGrid(jobs::Kinds kinds, std::uint64_t seed)
   network_.set_weather([this](const wire::MemoryNetwork::Passage& passage) {
     if (cut_off_.contains(passage.device) || cut_off_.contains(passage.server))
       return std::vector<wire::Duration>();
-    return weather_ ? weather_(passage) : std::vector{wire::Duration::zero()};
+    std::vector<wire::Duration> delays =
+        weather_ ? weather_(passage) : std::vector{wire::Duration::zero()};
+    if (const auto to = machines_.find(passage.to_server ? passage.server : passage.device);
+        to != machines_.end()) {
+      for (wire::Duration& delay : delays) delay += to->second.loop.frozen_for();
+    }
+    return delays;
   });
   start_server();
 }
 
-MemoryGrid::~MemoryGrid() = default;
+MemoryGrid::~MemoryGrid() {
+  for (auto& [key, each] : machines_) take_down(each);
+  network_.set_weather({});
+}
+
+MemoryGrid::Machine& MemoryGrid::machine(const std::string& name) {
+  return machines_.try_emplace(key_of(name), loop_).first->second;
+}
+
+void MemoryGrid::take_down(Machine& machine) {
+  if (machine.branch) machine.branch->leave();
+  machine.device.reset();
+  machine.branch.reset();
+}
 
 wire::PublicKey MemoryGrid::key_of(const std::string& name) { return {wire::sha256(name)}; }
 
 void MemoryGrid::crash_server() {
-  const bool was_broken = std::exchange(store_.broken, true);
-  root_.reset();
-  store_.broken = was_broken;
+  const bool was_broken = std::exchange(store().broken, true);
+  machine(kRootName).root.reset();
+  store().broken = was_broken;
 }
 
 void MemoryGrid::start_server() {
-  root_ = std::make_unique<node::Root>(loop_,
-                                       node::Root::Parts{key_of(kRootName), &store_, blobs_.get()});
-  root_->open(kRootName, kRootName, {kRootName});
-  root_->server().listen(network_.listen(kRootName, key_of(kRootName)));
+  Machine& host = machine(kRootName);
+  host.root = std::make_unique<node::Root>(
+      host.loop, node::Root::Parts{key_of(kRootName), &host.store, host.blobs.get()});
+  host.root->open(kRootName, kRootName, {kRootName});
+  host.root->server().listen(network_.listen(kRootName, key_of(kRootName)));
 }
 
 node::Device::Profile MemoryGrid::profile(std::vector<client::Role> roles,
@@ -65,7 +85,7 @@ node::Device::Profile MemoryGrid::profile(std::vector<client::Role> roles,
 
 void MemoryGrid::pair(const client::Member& member) {
   if (!paired_.insert(member.name).second) return;
-  root_->server().apply(
+  machine(kRootName).root->server().apply(
       {.changes = {client::put_keyed(client::kMembersSpace, key_of(member.name).hex(), member)}});
 }
 
@@ -79,43 +99,53 @@ client::Grid::Options MemoryGrid::links_for(const std::string& name) {
 
 void MemoryGrid::start_device(const std::string& name, node::Device::Profile profile,
                               jobs::CallTime time, roles::Probe* probe) {
-  Machine& machine = machines_[name];
-  machine.runner = jobs::make_inline_runner(loop_, kinds_, std::move(time));
+  Machine& host = machine(name);
+  host.runner = jobs::make_inline_runner(host.loop, kinds_, std::move(time));
   const client::Blobs::Local local{key_of(name).server_id(),
-                                   name == kRootName ? blobs_ : machine.blobs};
-  machine.device =
-      std::make_unique<node::Device>(loop_,
-                                     node::Device::Parts{links_for(name), *machine.cache, local,
-                                                         *machine.runner, machine.logbook, probe},
-                                     std::move(profile));
+                                   name == kRootName || host.branch ? host.blobs : nullptr};
+  const auto ready = [&host, name] {
+    if (host.branch) host.branch->enrol(host.device->grid(), {name}, [] {});
+  };
+  const auto turned_away = [this, name](const wire::Error& error) {
+    if (refused) refused(name, error);
+  };
+  host.device = std::make_unique<node::Device>(
+      host.loop,
+      node::Device::Parts{links_for(name), *host.cache, local, *host.runner, host.logbook, probe},
+      std::move(profile), node::Device::Events{ready, turned_away});
 }
 
-void MemoryGrid::start_branch(const std::string& name, node::Device::Profile profile) {
-  Machine& machine = machines_[name];
-  machine.blobs = space::make_blob_table();
-  machine.branch =
-      std::make_unique<node::Branch>(loop_, key_of(name), nullptr, machine.blobs.get());
-  machine.branch->server().listen(network_.listen(name, key_of(name)));
-  start_device(name, std::move(profile));
-  loop_.run_until([&] { return !machine.device->grid().name().empty(); }, kPatience);
-  machine.branch->enrol(machine.device->grid(), {name}, [] {});
+void MemoryGrid::start_branch(const std::string& name, node::Device::Profile profile,
+                              jobs::CallTime time) {
+  Machine& host = machine(name);
+  host.branch =
+      std::make_unique<node::Branch>(host.loop, key_of(name), &host.store, host.blobs.get());
+  host.branch->server().listen(network_.listen(name, key_of(name)));
+  start_device(name, std::move(profile), std::move(time));
 }
 
 void MemoryGrid::crash_device(const std::string& name) {
   const bool newly_cut = cut_off_.insert(key_of(name)).second;
-  Machine& machine = machines_.at(name);
-  if (machine.branch) machine.branch->leave();
-  machine.device.reset();
-  machine.branch.reset();
+  const bool was_broken = std::exchange(store(name).broken, true);
+  take_down(machine(name));
+  store(name).broken = was_broken;
   if (newly_cut) cut(name, false);
 }
 
+void MemoryGrid::stop_device(const std::string& name, std::function<void()> gone) {
+  Machine& host = machine(name);
+  host.device->stop([&host, gone = std::move(gone)] {
+    host.loop.post([&host, gone] {
+      take_down(host);
+      gone();
+    });
+  });
+}
+
 void MemoryGrid::stop_device(const std::string& name) {
-  std::unique_ptr<node::Device>& device = machines_.at(name).device;
-  bool stopped = false;
-  device->stop([&] { stopped = true; });
-  loop_.run_until([&] { return stopped; }, kPatience);
-  device.reset();
+  bool gone = false;
+  stop_device(name, [&] { gone = true; });
+  loop_.run_until([&] { return gone; }, kPatience);
 }
 
 client::Client MemoryGrid::client(const std::string& name) {

@@ -5,6 +5,7 @@
 #include "node/branch.hpp"
 #include "node/device.hpp"
 #include "node/root.hpp"
+#include "sim/machine_loop.hpp"
 #include "wire/memory_link.hpp"
 
 namespace skep::sim {
@@ -20,9 +21,11 @@ class MemoryGrid {
 
   wire::ManualLoop& loop() { return loop_; }
   wire::MemoryNetwork& network() { return network_; }
-  /// The root's disk.
-  space::MemoryStore& store() { return store_; }
-  space::BlobStore& blobs() { return *blobs_; }
+  /// A machine's disk, which outlives its crashes. Without `room`, its blobs have none either.
+  space::MemoryStore& store(const std::string& name = "root") { return machine(name).store; }
+  space::BlobStore& blobs(const std::string& name = "root") { return *machine(name).blobs; }
+  /// Messages to a frozen machine wait for it.
+  MachineLoop& clock(const std::string& name) { return machine(name).loop; }
 
   /// What was not committed is lost, as in a power cut.
   void crash_server();
@@ -34,8 +37,9 @@ class MemoryGrid {
   /// Pairs the device if it is new. Its cache and logbook outlive it.
   void start_device(const std::string& name, node::Device::Profile profile,
                     jobs::CallTime time = {}, roles::Probe* probe = nullptr);
-  /// A further server, with the roles in its profile. Its store is lost with it.
-  void start_branch(const std::string& name, node::Device::Profile profile);
+  /// A further server, with the roles in its profile. It enrols once it has reached the root.
+  void start_branch(const std::string& name, node::Device::Profile profile,
+                    jobs::CallTime time = {});
   /// Makes a device a member before it starts, on other terms than the usual.
   void pair(const client::Member& member);
   /// Pairs the device if it is new, and gives it a way to the root.
@@ -44,6 +48,10 @@ class MemoryGrid {
   void crash_device(const std::string& name);
   /// As SIGTERM does. Returns once it is gone.
   void stop_device(const std::string& name);
+  /// The same without waiting.  It must not be crashed meanwhile.
+  void stop_device(const std::string& name, std::function<void()> gone);
+  /// Told of a device that the grid has turned away.
+  std::function<void(const std::string& name, const wire::Error&)> refused;
   /// A paired device that only posts. It must not outlive the grid.
   client::Client client(const std::string& name = "client");
 
@@ -55,18 +63,25 @@ class MemoryGrid {
 
  private:
   struct Machine {
-    std::unique_ptr<space::BlobStore> cache = space::make_blob_table();
+    explicit Machine(wire::ManualLoop& world) : loop(world) {}
+
+    MachineLoop loop;
+    space::MemoryStore store;
+    std::unique_ptr<space::BlobStore> cache =
+        space::make_blob_table({}, [this] { return store.room; });
     worker::MemoryLogbook logbook;
     std::unique_ptr<jobs::Runner> runner;
-    std::shared_ptr<space::BlobStore> blobs;
+    std::shared_ptr<space::BlobStore> blobs =
+        space::make_blob_table({}, [this] { return store.room; });
+    std::unique_ptr<node::Root> root;
     std::unique_ptr<node::Branch> branch;
     std::unique_ptr<node::Device> device;
-
-    ~Machine() {
-      if (branch) branch->leave();
-    }
   };
   struct Poster;
+
+  Machine& machine(const std::string& name);
+  /// Ends its device and its further server.
+  static void take_down(Machine& machine);
 
   jobs::Kinds kinds_;
   wire::ManualLoop loop_;
@@ -74,10 +89,7 @@ class MemoryGrid {
   wire::MemoryNetwork::Weather weather_;
   std::set<wire::PublicKey> cut_off_;
   std::set<std::string> paired_;
-  space::MemoryStore store_;
-  std::shared_ptr<space::BlobStore> blobs_ = space::make_blob_table();
-  std::unique_ptr<node::Root> root_;
-  std::map<std::string, Machine> machines_;
+  std::map<wire::PublicKey, Machine> machines_;
 };
 
 }  // namespace skep::sim

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <sys/file.h>
 #include "space/blob_store.hpp"
 #include "wire/file.hpp"
 #include "wire/keys.hpp"
@@ -37,7 +38,7 @@ std::vector<BlobStore::Draft> files_in(const std::string& folder) {
 class BlobFolder final : public BlobStore {
  public:
   BlobFolder(std::string folder, Syncing syncing) : folder_(std::move(folder)), syncing_(syncing) {
-    wire::make_folders(folder_ + "/drafts");
+    (syncing_ == Syncing::on ? wire::make_synced_folders : wire::make_folders)(folder_ + "/drafts");
   }
 
   [[nodiscard]] std::optional<wire::Content> find(const wire::Hash& hash) const override {
@@ -87,7 +88,16 @@ class BlobFolder final : public BlobStore {
     const std::string path = draft_path(draft);
     if (syncing_ == Syncing::on) wire::File::open(path).sync();
     if (rename(path.c_str(), blob_path(hash).c_str()) != 0) wire::throw_errno("store", path);
+    sync();
+  }
+
+  void sync() override {
     if (syncing_ == Syncing::on) wire::sync_folder(folder_);
+  }
+
+  [[nodiscard]] bool is_held() const override {
+    const wire::File folder(open(folder_.c_str(), O_RDONLY | O_CLOEXEC), folder_);
+    return flock(folder.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   }
 
   void discard(const std::string& draft) override { unlink(draft_path(draft).c_str()); }
@@ -105,6 +115,12 @@ class BlobFolder final : public BlobStore {
 };
 
 }  // namespace
+
+wire::File hold_blob_folder(const std::string& folder) {
+  auto held = wire::File::open(folder);
+  if (flock(held.descriptor(), LOCK_SH) != 0) wire::throw_errno("lock", folder);
+  return held;
+}
 
 std::unique_ptr<BlobStore> open_blob_folder(const std::string& folder, Syncing syncing) {
   return std::make_unique<BlobFolder>(folder, syncing);

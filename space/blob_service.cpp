@@ -9,8 +9,6 @@
 namespace skep::space {
 namespace {
 
-/// Uploads leave this much, which is more than the database's own reserve.
-constexpr std::int64_t kBlobReserveBytes = 64 << 20;
 /// An upload that has been cut can be resumed for this many sweeps: a day.
 constexpr int kDraftSweeps = 24;
 /// Even the smallest blob counts for this much, which bounds their number.
@@ -43,10 +41,19 @@ void BlobService::charge(const Sender& device, const wire::Upload& upload) {
 
 wire::BlobState BlobService::offer(const BlobService::Sender& device, const wire::Upload& upload,
                                    wire::Instant now) {
+  if (pinned_ >= wire::limits::kPinnedBlobs &&
+      !(pins_.contains(upload.pin) && pins_[upload.pin].blobs.contains(upload.blob.hash))) {
+    throw wire::Error(
+        wire::Code::full,
+        fmt::format("the server has {} uploads that no tuple refers to yet", pinned_));
+  }
   if (device.must_prove) charge(device, upload);
   Pin& pin = pins_[upload.pin];
   pin.expires = now + kPinLease;
-  if (pin.blobs.insert(upload.blob.hash).second) ++pin_counts_[upload.blob.hash];
+  if (pin.blobs.insert(upload.blob.hash).second) {
+    ++pin_counts_[upload.blob.hash];
+    ++pinned_;
+  }
 
   const bool may_know = !device.must_prove || pin.sent_in_full.contains(upload.blob.hash);
   if (may_know && store_.find(upload.blob.hash))
@@ -130,6 +137,7 @@ bool BlobService::was_sent_in_full(const std::vector<wire::PinId>& pins,
 void BlobService::unpin(wire::PinId pin) {
   const auto ended = pins_.extract(pin);
   if (!ended) return;
+  pinned_ -= ended.mapped().blobs.size();
   for (const wire::Hash& hash : ended.mapped().blobs) {
     if (--pin_counts_[hash] == 0) pin_counts_.erase(hash);
     suspects_.push_back(hash);
@@ -146,11 +154,22 @@ bool BlobService::needed(const wire::Hash& hash) const {
   return table_.refers_to(hash) || pin_counts_.contains(hash);
 }
 
+void BlobService::require_for_tuple(const wire::BlobRef& blob) {
+  if (table_.refers_to(blob.hash)) return;
+  require(blob);
+  unsynced_ = true;
+}
+
+void BlobService::sync() {
+  if (unsynced_) store_.sync();
+  unsynced_ = false;
+}
+
 void BlobService::collect() {
-  for (const auto& hashes : {table_.take_orphans(), std::exchange(suspects_, {})}) {
-    for (const wire::Hash& hash : hashes) {
-      if (!needed(hash)) store_.remove(hash);
-    }
+  std::ranges::copy(table_.take_orphans(), std::back_inserter(suspects_));
+  if (suspects_.empty() || store_.is_held()) return;
+  for (const wire::Hash& hash : std::exchange(suspects_, {})) {
+    if (!needed(hash)) store_.remove(hash);
   }
 }
 

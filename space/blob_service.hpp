@@ -37,6 +37,9 @@ class BlobService {
   /// Throws unless the blob is here, at that size.
   wire::Content require(const wire::BlobRef& blob) const;
 
+  /// The same, for a blob that a tuple is about to name. Call `sync` before that is committed.
+  void require_for_tuple(const wire::BlobRef& blob);
+  void sync();
   /// Whether an upload under one of these pins has delivered the whole blob.
   [[nodiscard]] bool was_sent_in_full(const std::vector<wire::PinId>& pins,
                                       const wire::Hash& hash) const;
@@ -65,6 +68,9 @@ class BlobService {
   Table& table_;
   std::map<wire::PinId, Pin> pins_;
   std::map<wire::Hash, int> pin_counts_;
+  /// The sum of those counts.
+  std::size_t pinned_ = 0;
+  bool unsynced_ = false;
   std::map<wire::PublicKey, std::int64_t> charged_;
   std::vector<wire::Hash> suspects_;
   /// Who waits for each draft that is being verified.

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "wire/content.hpp"
+#include "wire/file.hpp"
 
 namespace skep::space {
 
@@ -40,15 +41,29 @@ class BlobStore {
   /// Slow. Turns the draft into a blob; in a synced store, one that survives a power cut.
   virtual void publish(const std::string& draft, const wire::Hash& hash) = 0;
   virtual void discard(const std::string& draft) = 0;
+
+  /// Makes every blob that can be found survive a power cut, even one whose `publish` is under way
+  /// or was cut short.
+  virtual void sync() {}
+  /// A backup is copying the blobs, so none should be removed.
+  [[nodiscard]] virtual bool is_held() const { return false; }
 };
+
+/// Blobs leave this much of a server's disk, which is more than the database's own reserve.
+inline constexpr std::int64_t kBlobReserveBytes = 64 << 20;
 
 enum class Syncing { on, off };
 
 /// Keeps each blob as a file in `folder`. Several processes may share the folder.
 std::unique_ptr<BlobStore> open_blob_folder(const std::string& folder, Syncing syncing);
 
+/// The blobs in `folder` are held while the file is open.
+wire::File hold_blob_folder(const std::string& folder);
+
 /// Keeps blobs in memory, for a simulated or private grid. A range of a file is neither copied nor
 /// hashed: it is remembered where it lies, under a random name. Disposable files move to `folder`.
-std::unique_ptr<BlobStore> make_blob_table(const std::string& folder = {});
+/// Nothing can be written while `has_room`, if it is given, is false.
+std::unique_ptr<BlobStore> make_blob_table(const std::string& folder = {},
+                                           std::function<bool()> has_room = {});
 
 }  // namespace skep::space

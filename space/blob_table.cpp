@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "space/blob_store.hpp"
+#include "wire/error.hpp"
 #include "wire/file.hpp"
 #include "wire/keys.hpp"
 
@@ -12,7 +13,8 @@ namespace {
 
 class BlobTable final : public BlobStore {
  public:
-  explicit BlobTable(std::string folder) : folder_(std::move(folder)) {}
+  BlobTable(std::string folder, std::function<bool()> has_room)
+      : folder_(std::move(folder)), has_room_(std::move(has_room)) {}
 
   [[nodiscard]] std::optional<wire::Content> find(const wire::Hash& hash) const override {
     const std::lock_guard lock(mutex_);
@@ -32,7 +34,7 @@ class BlobTable final : public BlobStore {
   void remove(const wire::Hash& hash) override { forget(blobs_, hash); }
 
   [[nodiscard]] std::int64_t room() const override {
-    return std::numeric_limits<std::int64_t>::max();
+    return !has_room_ || has_room_() ? std::numeric_limits<std::int64_t>::max() : 0;
   }
 
   [[nodiscard]] std::int64_t draft_size(const std::string& draft) const override {
@@ -50,6 +52,7 @@ class BlobTable final : public BlobStore {
   }
 
   void write(const std::string& draft, std::int64_t offset, std::string_view data) override {
+    require_room();
     const std::lock_guard lock(mutex_);
     wire::Content& content = drafts_[draft];
     content.bytes.data.replace(static_cast<std::size_t>(offset), data.size(), data);
@@ -57,6 +60,7 @@ class BlobTable final : public BlobStore {
   }
 
   void fill(const std::string& draft, const wire::Content& content) override {
+    require_room();
     wire::Content kept = content;
     if (content.disposable) {
       kept.path.data = folder_ + "/" + draft;
@@ -85,6 +89,10 @@ class BlobTable final : public BlobStore {
   void discard(const std::string& draft) override { forget(drafts_, draft); }
 
  private:
+  void require_room() const {
+    if (room() == 0) throw wire::Error(wire::Code::full, "its disk is full");
+  }
+
   template <class Key>
   void forget(std::map<Key, wire::Content>& table, const Key& key) {
     const std::lock_guard lock(mutex_);
@@ -93,6 +101,7 @@ class BlobTable final : public BlobStore {
   }
 
   std::string folder_;
+  std::function<bool()> has_room_;
   mutable std::mutex mutex_;
   std::map<wire::Hash, wire::Content> blobs_;
   std::map<std::string, wire::Content> drafts_;
@@ -100,8 +109,9 @@ class BlobTable final : public BlobStore {
 
 }  // namespace
 
-std::unique_ptr<BlobStore> make_blob_table(const std::string& folder) {
-  return std::make_unique<BlobTable>(folder);
+std::unique_ptr<BlobStore> make_blob_table(const std::string& folder,
+                                           std::function<bool()> has_room) {
+  return std::make_unique<BlobTable>(folder, std::move(has_room));
 }
 
 }  // namespace skep::space

@@ -16,7 +16,11 @@ class PageRoom {
       : tuples_(std::min(static_cast<std::size_t>(limit), wire::limits::kPageTuples)) {}
 
   [[nodiscard]] bool full() const { return tuples_ == 0 || bytes_ >= wire::limits::kPageBytes; }
+  /// With what its entries take in memory.
+  [[nodiscard]] std::size_t weight() const { return bytes_ + 2 * sizeof(wire::Entry) * added_; }
+
   void add(const Stored& tuple) {
+    ++added_;
     --tuples_;
     bytes_ += tuple.bytes + tuple.key.size() + tuple.space->name.size();
   }
@@ -24,6 +28,7 @@ class PageRoom {
  private:
   std::size_t tuples_;
   std::size_t bytes_ = 0;
+  std::size_t added_ = 0;
 };
 
 void check_query(const wire::Template& pattern, std::int64_t limit = 1) {
@@ -95,10 +100,10 @@ wire::Renewed Engine::renew(const wire::Renew& request) {
   return renewed;
 }
 
-void Engine::read(Ticket ticket, wire::Read request) {
+void Engine::read(Ticket ticket, const std::string& device, wire::Read request) {
   check_query(request.match, request.limit);
   const wire::Timeout timeout = request.timeout;
-  submit({.ticket = ticket, .request = std::move(request)}, timeout);
+  submit({.ticket = ticket, .device = device, .request = std::move(request)}, timeout);
 }
 
 void Engine::claim(Ticket ticket, const std::string& device, wire::Claim request) {
@@ -110,9 +115,9 @@ void Engine::claim(Ticket ticket, const std::string& device, wire::Claim request
   submit({.ticket = ticket, .device = device, .request = std::move(request)}, timeout);
 }
 
-void Engine::await(Ticket ticket, wire::Await request) {
+void Engine::await(Ticket ticket, const std::string& device, wire::Await request) {
   const wire::Timeout timeout = request.timeout;
-  submit({.ticket = ticket, .request = std::move(request)}, timeout);
+  submit({.ticket = ticket, .device = device, .request = std::move(request)}, timeout);
 }
 
 std::optional<wire::Granted> Engine::granted(wire::ClaimId claim) {
@@ -197,6 +202,7 @@ bool Engine::serve(const Waiter& waiter, wire::Read& request, bool due) {
   const bool again = page.following && page.more;
   const bool ends = !page.following;
   request.after = page.cursor;
+  answered_bytes_[waiter.device] += room.weight();
   answers_.push_back({waiter.ticket, std::move(page)});
   return again ? serve(waiter, request, due) : ends;
 }
@@ -231,6 +237,7 @@ bool Engine::serve(const Waiter& waiter, const wire::Claim& request, bool due) {
   if (!any_space) require_space(request.spaces.empty() ? "" : request.spaces.front());
   if (answer.entries.empty() && !due && request.seize.empty()) return false;
   if (!answer.entries.empty()) answer.claim = claims_.grant(std::move(lease), now_);
+  answered_bytes_[waiter.device] += room.weight();
   answers_.push_back({waiter.ticket, std::move(answer)});
   return true;
 }
@@ -246,7 +253,8 @@ bool Engine::serve(const Waiter& waiter, const wire::Await& request, bool due) {
 
 void Engine::wake(Ticket ticket) {
   try {
-    if (!serve(*waiters_.find(ticket))) return;
+    Waiter& waiter = *waiters_.find(ticket);
+    if (answered_bytes_[waiter.device] < wire::limits::kConnectionBacklog && !serve(waiter)) return;
   } catch (const wire::Error& error) {
     answers_.push_back({ticket, wire::Failure{error.code(), error.what()}});
   }

@@ -41,9 +41,9 @@ class Engine {
 
   /// These are answered through `take_answers`, now or later. Repeating one that still waits only
   /// sets its timeout anew, which is also how a client stops waiting.
-  void read(Ticket ticket, wire::Read request);
+  void read(Ticket ticket, const std::string& device, wire::Read request);
   void claim(Ticket ticket, const std::string& device, wire::Claim request);
-  void await(Ticket ticket, wire::Await request);
+  void await(Ticket ticket, const std::string& device, wire::Await request);
 
   /// The answer that granted a claim, with the tuples that it still holds, unless it has ended.
   std::optional<wire::Granted> granted(wire::ClaimId claim);
@@ -62,7 +62,13 @@ class Engine {
   /// Drops a waiting request without an answer.
   void abandon(Ticket ticket) { waiters_.remove(ticket); }
 
-  std::vector<Answer> take_answers() { return std::exchange(answers_, {}); }
+  /// One write may wake any number of requests. Those of a device whose answers here have grown
+  /// past a connection's backlog are dropped, so that it asks again.
+  std::vector<Answer> take_answers() {
+    answered_bytes_.clear();
+    return std::exchange(answers_, {});
+  }
+  [[nodiscard]] wire::Instant now() const { return now_; }
   Table& table() { return table_; }
 
  private:
@@ -109,6 +115,7 @@ class Engine {
   std::vector<wire::TupleId> arrivals_;
   std::set<std::string> changed_spaces_;
   std::vector<Answer> answers_;
+  std::map<std::string, std::size_t> answered_bytes_;
 };
 
 }  // namespace skep::space

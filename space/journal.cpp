@@ -21,6 +21,9 @@ constexpr std::int64_t kMetaId = std::numeric_limits<std::int64_t>::max();
 /// that way: the clock is committed every minute.
 constexpr std::int64_t kRestartGap = std::int64_t{1} << 30;
 
+/// A thousand restarts.
+constexpr std::int64_t kRestoreGap = kRestartGap << 10;
+
 }  // namespace
 
 wire::Instant Journal::resume(const Row& meta) {
@@ -28,6 +31,8 @@ wire::Instant Journal::resume(const Row& meta) {
   last_id_ = row.last_id + kRestartGap;
   return wire::Instant(row.clock);
 }
+
+void Journal::skip_ids_of_original() { last_id_ += kRestoreGap; }
 
 void Journal::write(std::int64_t id, RowKind kind, const wire::Value& body) {
   ++writes_;

@@ -29,6 +29,10 @@ class Journal {
   /// all kept for the next try.
   void commit(Store& store, wire::Instant now);
 
+  /// For a store that was copied from one that went on: passes over the ids that the original may
+  /// have given out since.
+  void skip_ids_of_original();
+
  private:
   bool durable_;
   std::int64_t last_id_ = 0;

@@ -16,6 +16,7 @@ void MemoryStore::commit(const Delta& delta) {
       rows_.erase(id);
     }
   }
+  if (committed) committed(delta);
 }
 
 }  // namespace skep::space

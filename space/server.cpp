@@ -60,6 +60,12 @@ void Server::listen(std::unique_ptr<wire::Listener> listener) {
           },
       .message = [this, &added](const wire::Listener::Peer& peer, const wire::PublicKey& key,
                                 std::string_view frame) { receive(added, peer, key, frame); },
+      // It then sends again what is unanswered, in order.
+      .overrun =
+          [this, &added](const wire::Listener::Peer& peer) {
+            if (const Connection* flooding = find(added, peer)) detach(flooding->session);
+            if (!store_failing_) send(added, peer, {.body = wire::Detached{}});
+          },
   });
 }
 
@@ -105,8 +111,9 @@ void Server::reply(Ticket ticket, wire::ReplyBody body) {
   outbox_.back().session = ticket.session;
 }
 
-void Server::send(wire::Listener& listener, const wire::Listener::Peer& peer, wire::Reply reply) {
-  outbox_.push_back({&listener, peer, wire::encode_reply(std::move(reply))});
+void Server::send(wire::Listener& listener, const wire::Listener::Peer& peer,
+                  const wire::Reply& reply) {
+  outbox_.push_back({&listener, peer, wire::encode_reply(reply)});
   flush_soon();
 }
 
@@ -167,6 +174,7 @@ bool Server::commit() {
   if (parts_.store == nullptr) return true;
   try {
     sessions_.save();
+    blobs_.sync();
     journal_.commit(*parts_.store, now_);
     last_commit_ = now_;
     if (std::exchange(store_failing_, false)) wire::log_info("the database can be written again");

@@ -16,6 +16,8 @@ class Server {
     Store* store = nullptr;
     BlobStore* blobs = nullptr;
     Gate* gate = nullptr;
+    /// Writes are refused while the tuples hold more than this.
+    std::size_t memory = SIZE_MAX;
   };
 
   /// Loads the store. The parts must outlive the server.
@@ -56,6 +58,8 @@ class Server {
   void dispatch(Connection& from, wire::Request request);
   bool replay(Ticket ticket);
   void require_room_for(Ticket ticket);
+  /// Why the batch cannot be taken now, if it cannot.
+  std::string lack_of_room(const wire::Batch& batch);
   wire::ReplyBody write(Ticket ticket, wire::Batch batch);
   void seal(Connection& from, Ticket ticket, const wire::BlobSeal& request);
   wire::Pong pong(const Connection& from, const wire::Ping& ping);
@@ -63,7 +67,7 @@ class Server {
   /// Moves the engine's time on by as long as this process has really been running.
   void catch_up();
   void reply(Ticket ticket, wire::ReplyBody body);
-  void send(wire::Listener& listener, const wire::Listener::Peer& peer, wire::Reply reply);
+  void send(wire::Listener& listener, const wire::Listener::Peer& peer, const wire::Reply& reply);
   Connection* find(wire::Listener& listener, const wire::Listener::Peer& peer);
   void detach(wire::SessionId session);
   void review_passes();

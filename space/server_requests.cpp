@@ -24,13 +24,6 @@ wire::BlobData filler(const wire::Echo& echo) {
   return {{std::string(static_cast<std::size_t>(echo.size), '\0')}};
 }
 
-bool stores_tuples(const wire::Batch& batch) {
-  return std::ranges::any_of(batch.changes, [](const wire::Change& change) {
-    const auto* put = std::get_if<wire::Put>(&change);
-    return put != nullptr && !put->fleeting;
-  });
-}
-
 }  // namespace
 
 void Server::receive(wire::Listener& listener, const wire::Listener::Peer& peer,
@@ -69,7 +62,8 @@ void Server::greet(Connection connection, const wire::Hello& hello) {
   // A repeated hello keeps the session that the first one opened.
   const Connection* known = find(*connection.listener, connection.peer);
   const wire::SessionId session = sessions_.resume_or_open(
-      known != nullptr ? known->session : hello.session, connection.key, now_);
+      known != nullptr ? known->session : hello.session, connection.key, now_,
+      [this](wire::SessionId id) { return connections_.contains(id); });
   const wire::Welcome welcome{.protocol = std::min(hello.protocol, wire::kProtocol),
                               .release = std::string(wire::release()),
                               .session = session,
@@ -112,9 +106,9 @@ void Server::dispatch(Connection& from, wire::Request request) {
   std::visit(
       wire::Match{
           [&](wire::Batch& batch) { reply(ticket, write(ticket, std::move(batch))); },
-          [&](wire::Read& read) { engine_.read(ticket, std::move(read)); },
+          [&](wire::Read& read) { engine_.read(ticket, from.pass.text, std::move(read)); },
           [&](wire::Claim& claim) { engine_.claim(ticket, from.pass.text, std::move(claim)); },
-          [&](wire::Await& await) { engine_.await(ticket, std::move(await)); },
+          [&](wire::Await& await) { engine_.await(ticket, from.pass.text, std::move(await)); },
           [&](wire::Count& count) { reply(ticket, engine_.count(count)); },
           [&](wire::Renew& renew) { reply(ticket, engine_.renew(renew)); },
           [&](wire::Pair& pair) { reply(ticket, parts_.gate->pair(engine_, from.key, pair)); },
@@ -157,22 +151,38 @@ bool Server::replay(Ticket ticket) {
   return live.has_value();
 }
 
+std::string Server::lack_of_room(const wire::Batch& batch) {
+  bool adds = false;
+  bool ordinary = false;
+  for (const wire::Change& change : batch.changes) {
+    const auto* put = std::get_if<wire::Put>(&change);
+    adds = adds || put != nullptr;
+    ordinary = ordinary || (put != nullptr && !put->fleeting && !batch.urgent);
+  }
+  if (ordinary && parts_.store != nullptr && !parts_.store->has_room())
+    return "the server's disk is full";
+  // A quarter more is kept for presences and cancels, without which nobody could see or mend this.
+  const std::size_t held = engine_.table().memory();
+  if (!adds || (ordinary ? held : held - held / 5) <= parts_.memory) return {};
+  return fmt::format("the server's tuples fill the {} of memory that they may have",
+                     wire::format_size(static_cast<std::int64_t>(parts_.memory)));
+}
+
 wire::ReplyBody Server::write(Ticket ticket, wire::Batch batch) {
   const std::vector<wire::PinId> pins = std::move(batch.unpin);
   const std::uint64_t rows_before = journal_.writes();
   wire::ReplyBody outcome;
   try {
-    if (!batch.urgent && stores_tuples(batch) && parts_.store != nullptr &&
-        !parts_.store->has_room()) {
+    if (const std::string lack = lack_of_room(batch); !lack.empty()) {
       // A writer waits out a full disk, holding its pins. It must not wait for a job that is gone.
       engine_.check(batch);
-      throw wire::Error(wire::Code::full, "the server's disk is full");
+      throw wire::Error(wire::Code::full, lack);
     }
     for (const wire::Change& change : batch.changes) {
       const auto* put = std::get_if<wire::Put>(&change);
       if (put == nullptr) continue;
       for (const wire::BlobRef& blob : blobs_in(put->tuple)) {
-        if (blob.server == parts_.id && !engine_.table().refers_to(blob.hash)) blobs_.require(blob);
+        if (blob.server == parts_.id) blobs_.require_for_tuple(blob);
       }
     }
     outcome = engine_.apply(std::move(batch));

@@ -1,5 +1,7 @@
 #include "space/sessions.hpp"
 
+#include <fmt/core.h>
+#include <algorithm>
 #include "wire/codec.hpp"
 #include "wire/limits.hpp"
 
@@ -21,6 +23,7 @@ void Sessions::load(std::int64_t id, const Row& row) {
   const auto saved = wire::from_value<SessionRow>(wire::decode(row.body));
   Session& session = sessions_[wire::SessionId{id}];
   session = {wire::PublicKey::from_hex(saved.key), wire::Instant(saved.heard), saved.acknowledged};
+  by_key_[session.key].insert(wire::SessionId{id});
   for (const wire::Bytes& outcome : saved.outcomes) {
     wire::Reply reply = wire::decode_reply(outcome.data);
     session.outcomes.emplace(reply.id, std::move(reply.body));
@@ -28,17 +31,32 @@ void Sessions::load(std::int64_t id, const Row& row) {
 }
 
 wire::SessionId Sessions::resume_or_open(wire::SessionId wanted, const wire::PublicKey& key,
-                                         wire::Instant now) {
+                                         wire::Instant now,
+                                         const std::function<bool(wire::SessionId)>& connected) {
   const auto found = sessions_.find(wanted);
   if (found != sessions_.end() && found->second.key == key) return wanted;
+  if (const std::set<wire::SessionId>& own = by_key_[key];
+      own.size() >= wire::limits::kDeviceSessions) {
+    const wire::SessionId idlest = std::ranges::min(own, {}, [&](wire::SessionId id) {
+      return std::pair(connected(id), sessions_.at(id).heard);
+    });
+    if (connected(idlest))
+      throw wire::Error(
+          wire::Code::full,
+          fmt::format("this device has {} connections, which is the limit", own.size()));
+    close(idlest);
+  }
   const wire::SessionId id{journal_.next_id()};
+  by_key_[key].insert(id);
   sessions_[id] = {.key = key, .heard = now};
   changed_.insert(id);
   return id;
 }
 
 void Sessions::close(wire::SessionId session) {
-  sessions_.erase(session);
+  const wire::PublicKey key = sessions_.extract(session).mapped().key;
+  by_key_[key].erase(session);
+  if (by_key_[key].empty()) by_key_.erase(key);
   changed_.erase(session);
   journal_.erase(static_cast<std::int64_t>(session));
 }

@@ -20,9 +20,11 @@ class Sessions {
 
   void load(std::int64_t id, const Row& row);
 
-  /// `wanted`, if that is a session of this key. Otherwise a new one.
+  /// `wanted`, if that is a session of this key. Otherwise a new one, for which a session that is
+  /// not `connected` may have to go. Throws `Code::full` if none can.
   wire::SessionId resume_or_open(wire::SessionId wanted, const wire::PublicKey& key,
-                                 wire::Instant now);
+                                 wire::Instant now,
+                                 const std::function<bool(wire::SessionId)>& connected);
   void close(wire::SessionId session);
   /// Forgets the sessions that have been silent for `kLifetime`.
   void expire(wire::Instant now);
@@ -48,6 +50,7 @@ class Sessions {
 
   Journal& journal_;
   std::unordered_map<wire::SessionId, Session> sessions_;
+  std::map<wire::PublicKey, std::set<wire::SessionId>> by_key_;
   std::set<wire::SessionId> changed_;
 };
 

@@ -1,11 +1,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "space/store.hpp"
 #include "wire/error.hpp"
 #include "wire/file.hpp"
+#include "wire/keys.hpp"
 
 namespace skep::space {
 namespace {
@@ -16,60 +18,133 @@ constexpr std::int64_t kApplicationId = 0x536b6570;
 constexpr std::int64_t kReserveBytes = 32 << 20;
 /// Something else may use up the reserve. This much is then freed by deleting a file kept for it.
 constexpr std::int64_t kBallastBytes = 8 << 20;
+/// A backup holds SQLite's locks only for moments.
+constexpr int kLockPatienceMillis = 10'000;
 
+/// SQLite checks its own structure, but not the bytes in a row.
+std::int64_t checksum_of(std::int64_t id, const Row& row) {
+  const std::uint64_t place =
+      wire::mix_hash(static_cast<std::uint64_t>(id), static_cast<std::uint64_t>(row.kind));
+  return static_cast<std::int64_t>(wire::mix_hash(place, wire::checksum(row.body)) >> 33);
+}
+
+/// One connection, whose failures are errors that name the file.
+class Database {
+ public:
+  using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
+
+  Database(std::string path, int mode) : path_(std::move(path)) {
+    sqlite3* handle = nullptr;
+    const int opened = sqlite3_open_v2(path_.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+    handle_.reset(handle);
+    require(opened);
+    sqlite3_busy_timeout(handle, kLockPatienceMillis);
+    fold_log_on_closing(false);
+  }
+
+  void fold_log_on_closing(bool fold) {
+    sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int{!fold}, nullptr);
+  }
+
+  [[noreturn]] void fail(std::string_view why, wire::Code code = wire::Code::failed) const {
+    throw wire::Error(code, fmt::format("cannot use the database {}: {}", path_, why));
+  }
+
+  [[noreturn]] void fail_as_damaged(std::string_view how) const {
+    fail(fmt::format(
+        "it is damaged ({}), and is left as it is; `skep restore` puts a backup in a new home",
+        how));
+  }
+
+  int require(int result) const {
+    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return result;
+    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
+      fail_as_damaged(sqlite3_errstr(result));
+    fail(sqlite3_errstr(result), result == SQLITE_FULL ? wire::Code::full : wire::Code::failed);
+  }
+
+  void run(const std::string& sql) {
+    require(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+  }
+
+  /// SQLite may or may not have done that by itself.
+  void roll_back() { sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
+
+  Statement prepare(const char* sql) {
+    sqlite3_stmt* statement = nullptr;
+    require(sqlite3_prepare_v2(handle_.get(), sql, -1, &statement, nullptr));
+    return {statement, sqlite3_finalize};
+  }
+
+  void step(const Statement& statement) const {
+    const int result = sqlite3_step(statement.get());
+    sqlite3_reset(statement.get());
+    require(result);
+  }
+
+  std::int64_t number(const char* sql) {
+    const Statement query = prepare(sql);
+    require(sqlite3_step(query.get()));
+    return sqlite3_column_int64(query.get(), 0);
+  }
+
+  /// False if it has never been written.
+  bool check(Expect expect) {
+    if (number("SELECT count(*) FROM sqlite_schema") == 0) {
+      if (expect == Expect::data) fail_as_damaged("it is empty");
+      return false;
+    }
+    if (number("PRAGMA application_id") != kApplicationId) fail("it is not a Skep database");
+    if (const std::int64_t version = number("PRAGMA user_version"); version > kDataVersion) {
+      fail(fmt::format("it has data version {} and this release reads up to {}; upgrade Skep",
+                       version, kDataVersion));
+    }
+    if (number("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'") > 0)
+      fail_as_damaged("its pages are malformed");
+    return true;
+  }
+
+ private:
+  std::string path_;
+  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> handle_{nullptr, sqlite3_close};
+};
+
+/// One connection does all writes and checkpoints. It changes nothing before the first commit.
 class SqliteStore final : public Store {
  public:
-  explicit SqliteStore(std::string path) : path_(std::move(path)) {
-    wire::File::open_or_create(path_);  // For the owner alone; the log inherits that.
-    sqlite3* handle = nullptr;
-    const int opened = sqlite3_open_v2(path_.c_str(), &handle,
-                                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
-    database_.reset(handle);
-    require(opened);
-    // One connection does everything, and holds the file's lock for as long as it lives.
-    run("PRAGMA locking_mode = EXCLUSIVE");
-    const bool fresh = number("SELECT count(*) FROM sqlite_schema") == 0;
-    if (!fresh) require_readable_version();
-    run("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-        "PRAGMA journal_size_limit = 8388608");
-    if (fresh) create_schema();
-    write_ = prepare("INSERT OR REPLACE INTO rows VALUES (?, ?, ?)");
-    delete_ = prepare("DELETE FROM rows WHERE id = ?");
-    begin_ = prepare("BEGIN");
-    commit_ = prepare("COMMIT");
+  SqliteStore(std::string path, Expect expect)
+      : path_(std::move(path)), lock_(make_way(expect)), database_(path_, SQLITE_OPEN_READWRITE) {
+    if (database_.check(expect)) return;
+    start_writing(
+        fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; "
+                    "CREATE TABLE rows (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, "
+                    "body BLOB NOT NULL, checksum INTEGER NOT NULL); COMMIT",
+                    kApplicationId, kDataVersion));
   }
 
   void load(const std::function<void(std::int64_t id, const Row&)>& visit) override {
-    const Statement rows = prepare("SELECT id, kind, body FROM rows ORDER BY id");
-    while (require(sqlite3_step(rows.get())) == SQLITE_ROW) {
+    const Database::Statement rows =
+        database_.prepare("SELECT id, kind, body, checksum FROM rows ORDER BY id");
+    while (database_.require(sqlite3_step(rows.get())) == SQLITE_ROW) {
+      const std::int64_t id = sqlite3_column_int64(rows.get(), 0);
       const auto* body = static_cast<const char*>(sqlite3_column_blob(rows.get(), 2));
       const auto size = static_cast<std::size_t>(sqlite3_column_bytes(rows.get(), 2));
-      visit(sqlite3_column_int64(rows.get(), 0),
-            {static_cast<RowKind>(sqlite3_column_int(rows.get(), 1)), {body, body + size}});
+      const Row row{static_cast<RowKind>(sqlite3_column_int(rows.get(), 1)), {body, body + size}};
+      if (checksum_of(id, row) != sqlite3_column_int64(rows.get(), 3))
+        database_.fail_as_damaged(fmt::format("row {} does not match its checksum", id));
+      visit(id, row);
     }
   }
 
   void commit(const Delta& delta) override {
     known_room_ = false;
     try {
-      step(begin_);
-      for (const auto& [id, row] : delta) {
-        const Statement& statement = row ? write_ : delete_;
-        sqlite3_bind_int64(statement.get(), 1, id);
-        if (row) {
-          sqlite3_bind_int(statement.get(), 2, static_cast<int>(row->kind));
-          sqlite3_bind_blob64(statement.get(), 3, row->body.data(), row->body.size(),
-                              SQLITE_STATIC);
-        }
-        step(statement);
-      }
-      step(commit_);
+      if (!commit_) start_writing("");
+      write(delta);
     } catch (const wire::Error&) {
-      // SQLite may or may not have rolled back by itself.
-      sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-      unlink(ballast_path().c_str());
-      has_ballast_ = false;
-      throw;
+      database_.roll_back();
+      if (!drop_ballast()) throw;
+      commit(delta);
     }
   }
 
@@ -85,73 +160,82 @@ class SqliteStore final : public Store {
   }
 
  private:
-  using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
-
   [[nodiscard]] std::string ballast_path() const { return path_ + "-reserve"; }
 
-  void create_schema() {
-    run(
-        fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; "
-                    "CREATE TABLE rows (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, "
-                    "body BLOB NOT NULL); COMMIT",
-                    kApplicationId, kDataVersion));
+  bool drop_ballast() {
+    has_ballast_ = false;
+    return unlink(ballast_path().c_str()) == 0;
   }
 
-  void require_readable_version() {
-    if (number("PRAGMA application_id") != kApplicationId) fail("it is not a Skep database");
-    if (const std::int64_t version = number("PRAGMA user_version"); version > kDataVersion) {
-      fail(fmt::format("it has data version {} and this release reads up to {}; upgrade Skep",
-                       version, kDataVersion));
+  /// Gives the lock that keeps other servers out. SQLite's own would keep a backup out too.
+  wire::File make_way(Expect expect) {
+    auto lock = wire::File::open_or_create(path_ + "-lock");
+    if (flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0)
+      throw wire::Error(
+          wire::Code::failed,
+          fmt::format("cannot use the database {}: another server is using it", path_));
+    if (expect == Expect::data && access(path_.c_str(), F_OK) != 0)
+      throw wire::Error(
+          wire::Code::failed,
+          fmt::format("the database {} is missing; `skep restore` puts a backup in a new home",
+                      path_));
+    wire::File::open_or_create(path_);  // For the owner alone; the log inherits that.
+    if (wire::free_bytes(path_) < kBallastBytes) drop_ballast();  // Even opening needs room.
+    return lock;
+  }
+
+  void start_writing(const std::string& first) {
+    database_.run(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = "
+        "8388608; " +
+        first);
+    database_.fold_log_on_closing(true);
+    write_ = database_.prepare("INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)");
+    delete_ = database_.prepare("DELETE FROM rows WHERE id = ?");
+    begin_ = database_.prepare("BEGIN");
+    commit_ = database_.prepare("COMMIT");
+  }
+
+  void write(const Delta& delta) {
+    database_.step(begin_);
+    for (const auto& [id, row] : delta) {
+      const Database::Statement& statement = row ? write_ : delete_;
+      sqlite3_bind_int64(statement.get(), 1, id);
+      if (row) {
+        sqlite3_bind_int(statement.get(), 2, static_cast<int>(row->kind));
+        sqlite3_bind_blob64(statement.get(), 3, row->body.data(), row->body.size(), SQLITE_STATIC);
+        sqlite3_bind_int64(statement.get(), 4, checksum_of(id, *row));
+      }
+      database_.step(statement);
     }
-  }
-
-  [[noreturn]] void fail(std::string_view why, wire::Code code = wire::Code::failed) const {
-    throw wire::Error(code, fmt::format("cannot use the database {}: {}", path_, why));
-  }
-
-  int require(int result) const {
-    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return result;
-    if (result == SQLITE_BUSY) fail("another server is using it");
-    fail(sqlite3_errstr(result), result == SQLITE_FULL ? wire::Code::full : wire::Code::failed);
-  }
-
-  void run(const std::string& sql) {
-    require(sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
-  }
-
-  Statement prepare(const char* sql) {
-    sqlite3_stmt* statement = nullptr;
-    require(sqlite3_prepare_v2(database_.get(), sql, -1, &statement, nullptr));
-    return {statement, sqlite3_finalize};
-  }
-
-  void step(const Statement& statement) {
-    const int result = sqlite3_step(statement.get());
-    sqlite3_reset(statement.get());
-    require(result);
-  }
-
-  std::int64_t number(const char* sql) {
-    const Statement query = prepare(sql);
-    require(sqlite3_step(query.get()));
-    return sqlite3_column_int64(query.get(), 0);
+    database_.step(commit_);
   }
 
   std::string path_;
-  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> database_{nullptr, sqlite3_close};
-  Statement write_{nullptr, sqlite3_finalize};
-  Statement delete_{nullptr, sqlite3_finalize};
-  Statement begin_{nullptr, sqlite3_finalize};
-  Statement commit_{nullptr, sqlite3_finalize};
   /// There was room when last asked, and nothing has been committed since.
   bool known_room_ = false;
   bool has_ballast_ = false;
+  wire::File lock_;
+  Database database_;
+  Database::Statement write_{nullptr, sqlite3_finalize};
+  Database::Statement delete_{nullptr, sqlite3_finalize};
+  Database::Statement begin_{nullptr, sqlite3_finalize};
+  Database::Statement commit_{nullptr, sqlite3_finalize};
 };
 
 }  // namespace
 
-std::unique_ptr<Store> open_sqlite_store(const std::string& path) {
-  return std::make_unique<SqliteStore>(path);
+std::unique_ptr<Store> open_sqlite_store(const std::string& path, Expect expect) {
+  return std::make_unique<SqliteStore>(path, expect);
+}
+
+void copy_sqlite_store(const std::string& path, const std::string& copy) {
+  Database database(path, SQLITE_OPEN_READONLY);
+  database.check(Expect::data);
+  wire::File::create(copy);
+  const Database::Statement vacuum = database.prepare("VACUUM INTO ?");
+  sqlite3_bind_text(vacuum.get(), 1, copy.c_str(), -1, SQLITE_STATIC);
+  database.step(vacuum);
 }
 
 }  // namespace skep::space

@@ -44,14 +44,21 @@ class MemoryStore final : public Store {
   bool room = true;
   /// Makes commits fail.
   bool broken = false;
+  /// Told of each commit that has taken effect.
+  std::function<void(const Delta&)> committed;
 
  private:
   std::map<std::int64_t, Row> rows_;
 };
 
-/// Opens or creates the database at `path`. Throws `Error`, leaving the file as it was, if it is
-/// damaged, from a newer release, or open in another server.
-std::unique_ptr<Store> open_sqlite_store(const std::string& path);
+enum class Expect { anything, data };
+
+/// Opens or creates the database at `path`. This or `load` throws `Error`, leaving the file as it
+/// was, if it is damaged, from a newer release, open in another server, or empty against `expect`.
+std::unique_ptr<Store> open_sqlite_store(const std::string& path, Expect expect = Expect::anything);
+
+/// Writes the database at `path`, as of one commit, to a new file. A server may be using it.
+void copy_sqlite_store(const std::string& path, const std::string& copy);
 
 /// The version of the stored rows that this build writes.
 inline constexpr int kDataVersion = 1;

@@ -29,6 +29,11 @@ std::optional<wire::Instant> from_row(std::optional<wire::Duration> duration) {
   return duration ? std::optional(wire::Instant(*duration)) : std::nullopt;
 }
 
+std::size_t memory_of(const Stored& tuple) {
+  constexpr std::size_t kIndexEntries = 400;
+  return sizeof(Stored) + kIndexEntries + tuple.key.size() + wire::footprint(tuple.tuple);
+}
+
 void add_to_index(Stored& tuple) {
   Space& space = *tuple.space;
   const std::size_t before = space.index.size();
@@ -146,6 +151,7 @@ Stored& Table::place(Stored tuple) {
   const wire::TupleId id = tuple.id;
   Stored& placed = space.tuples.emplace_hint(space.tuples.end(), id, std::move(tuple))->second;
   by_id_[id] = &placed;
+  memory_ += memory_of(placed);
   if (!placed.key.empty()) space.keys[placed.key] = &placed;
   if (placed.expires) tuple_expiries_.emplace(*placed.expires, id);
   for (const wire::BlobRef& blob : blobs_in(placed.tuple)) ++blob_uses_[blob.hash];
@@ -167,6 +173,7 @@ void Table::erase(Stored& tuple) {
   if (!tuple.fleeting) journal_.erase(static_cast<std::int64_t>(id));
   space.revision = journal_.next_id();
   by_id_.erase(id);
+  memory_ -= memory_of(tuple);
   space.tuples.erase(id);
 }
 

@@ -52,6 +52,7 @@ class Table {
   /// Gives every space a revision that no client has seen.
   void finish_loading();
 
+  [[nodiscard]] const std::map<std::string, Space, std::less<>>& spaces() const { return spaces_; }
   Space* find_space(std::string_view name);
   /// Makes the space if need be, and sets when it expires.
   void make_space(const std::string& name, std::optional<wire::Instant> expires);
@@ -78,6 +79,9 @@ class Table {
   /// The blobs that lost their last reference since the last call. Some may have gained another.
   std::vector<wire::Hash> take_orphans() { return std::exchange(orphans_, {}); }
 
+  /// About how much memory the tuples hold.
+  [[nodiscard]] std::size_t memory() const { return memory_; }
+
  private:
   Stored& place(Stored tuple);
   void set_expiry(Space& space, std::optional<wire::Instant> expires);
@@ -89,6 +93,7 @@ class Table {
   std::set<std::pair<wire::Instant, std::string>> space_expiries_;
   std::map<wire::Hash, std::int64_t> blob_uses_;
   std::vector<wire::Hash> orphans_;
+  std::size_t memory_ = 0;
 };
 
 std::vector<wire::BlobRef> blobs_in(const wire::Tuple& tuple);

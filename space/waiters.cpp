@@ -2,7 +2,9 @@
 
 #include <limits>
 
+#include <fmt/core.h>
 #include "space/prefix.hpp"
+#include "wire/limits.hpp"
 
 namespace skep::space {
 namespace {
@@ -25,6 +27,23 @@ std::uint64_t prefix_of(const Waiter& waiter) {
   return kEveryPrefix;
 }
 
+std::size_t memory_of(const wire::Template& pattern) {
+  std::size_t bytes = pattern.size() * sizeof(wire::Pattern);
+  for (const wire::Pattern& field : pattern)
+    bytes += field.literal() != nullptr ? wire::footprint(*field.literal()) : 0;
+  return bytes;
+}
+
+std::size_t memory_of(const Waiter& waiter) {
+  constexpr std::size_t kLineEntry = 256;
+  std::size_t bytes = sizeof(Waiter);
+  for (const std::string& space : spaces_of(waiter)) bytes += kLineEntry + 2 * space.size();
+  if (const auto* claim = std::get_if<kClaims>(&waiter.request)) bytes += memory_of(claim->match);
+  if (const auto* read = std::get_if<kReads>(&waiter.request))
+    bytes += memory_of(read->match) + read->key.size();
+  return bytes;
+}
+
 void for_each_prefix(const wire::Tuple& tuple, const auto& visit) {
   visit(kEveryPrefix);
   for (const std::uint64_t prefix : Prefixes(tuple)) visit(prefix);
@@ -33,10 +52,21 @@ void for_each_prefix(const wire::Tuple& tuple, const auto& visit) {
 }  // namespace
 
 void Waiters::add(Waiter waiter) {
+  const std::size_t bytes = memory_of(waiter);
+  Load& load = devices_[waiter.device];
+  if (load.waiters == wire::limits::kDeviceWaiters ||
+      load.bytes >= wire::limits::kDeviceWaiterBytes) {
+    throw wire::Error(wire::Code::full,
+                      fmt::format("a device may have {} requests waiting, of {} in all",
+                                  wire::limits::kDeviceWaiters,
+                                  wire::format_size(wire::limits::kDeviceWaiterBytes)));
+  }
+  load = {load.waiters + 1, load.bytes + bytes};
   const Ticket ticket = waiter.ticket;
   ++counts_[ticket.session];
   const Slot slot{waiter.request.index(), prefix_of(waiter), next_place_++};
-  Waiter& filed = waiters_.emplace(ticket, Filed{std::move(waiter), slot}).first->second.waiter;
+  Waiter& filed =
+      waiters_.emplace(ticket, Filed{std::move(waiter), slot, bytes}).first->second.waiter;
   for (const std::string& space : spaces_of(filed)) lines_[space][slot] = &filed;
   if (filed.deadline) deadlines_.emplace(*filed.deadline, ticket);
 }
@@ -44,7 +74,10 @@ void Waiters::add(Waiter waiter) {
 void Waiters::remove(Ticket ticket) {
   const auto found = waiters_.find(ticket);
   if (found == waiters_.end()) return;
-  auto& [waiter, slot] = found->second;
+  auto& [waiter, slot, bytes] = found->second;
+  Load& load = devices_.at(waiter.device);
+  load = {load.waiters - 1, load.bytes - bytes};
+  if (load.waiters == 0) devices_.erase(waiter.device);
   for (const std::string& space : spaces_of(waiter)) {
     Line& line = lines_[space];
     line.erase(slot);

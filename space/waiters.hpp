@@ -24,6 +24,7 @@ struct Waiter {
 /// The requests that wait, filed so that a new tuple meets only those that might want it.
 class Waiters {
  public:
+  /// Throws `Code::full` if its device has as many as it may.
   void add(Waiter waiter);
   void remove(Ticket ticket);
   Waiter* find(Ticket ticket);
@@ -48,6 +49,12 @@ class Waiters {
   struct Filed {
     Waiter waiter;
     Slot slot;
+    std::size_t bytes = 0;
+  };
+
+  struct Load {
+    std::size_t waiters = 0;
+    std::size_t bytes = 0;
   };
 
   /// Visits the waiters filed under one prefix, longest waiting first, until `visit` is false.
@@ -56,6 +63,7 @@ class Waiters {
 
   std::map<Ticket, Filed> waiters_;
   std::map<wire::SessionId, std::size_t> counts_;
+  std::map<std::string, Load> devices_;
   std::map<std::string, Line> lines_;
   std::set<std::pair<wire::Instant, Ticket>> deadlines_;
   std::int64_t next_place_ = 0;

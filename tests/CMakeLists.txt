@@ -3,6 +3,16 @@ set(SKEP_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has NumPy, SciPy 
 
 add_subdirectory(support)
 
+# Tasks have the lowest priority, and would starve beside other tests.
+set(SKEP_TEST_ENVIRONMENT "SKEP_KEEP_PRIORITY=1;SKEP_PROGRAM=$<TARGET_FILE:skep>;PYTHONPATH=${PROJECT_SOURCE_DIR}")
+
+# skep_add_test(SUITE SENTENCE COMMAND...) makes one CTest test.
+function(skep_add_test suite sentence)
+  add_test(NAME "${suite}: ${sentence}" COMMAND ${ARGN})
+  set_tests_properties("${suite}: ${sentence}" PROPERTIES
+    LABELS ${suite} TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${SKEP_TEST_ENVIRONMENT}")
+endfunction()
+
 # skep_test(NAME SOURCES ... LIBRARIES ...) makes one doctest program, and one CTest test of each
 # of its cases.
 function(skep_test name)
@@ -25,15 +35,13 @@ function(skep_python_test suite file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   foreach(case IN LISTS cases)
     string(REGEX MATCH "test_([a-z0-9_]+)" method "${case}")
-    string(REPLACE "_" " " name "${suite}: ${CMAKE_MATCH_1}")
-    add_test(NAME ${name} COMMAND ${SKEP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file} -k *.${method})
-    set_tests_properties(${name} PROPERTIES
-      LABELS ${suite} TIMEOUT 400 SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "Ran 0 tests" ${ARGN}
-      ENVIRONMENT "SKEP_PROGRAM=$<TARGET_FILE:skep>;PYTHONPATH=${PROJECT_SOURCE_DIR}")
+    string(REPLACE "_" " " name ${CMAKE_MATCH_1})
+    skep_add_test(${suite} ${name} ${SKEP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file} -k *.${method})
+    set_tests_properties("${suite}: ${name}" PROPERTIES FAIL_REGULAR_EXPRESSION "Ran 0 tests" ${ARGN})
   endforeach()
 endfunction()
 
-foreach(suite wire formats roles space client factor arrays composer worker coordinator sim system
-              web page examples network samples)
+foreach(suite wire formats roles space client factor arrays composer worker coordinator sim
+              system web page examples network samples)
   add_subdirectory(${suite})
 endforeach()

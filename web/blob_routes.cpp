@@ -137,8 +137,7 @@ class OpenUpload {
     // The last holder may have turned this very file into a blob since it was opened.
     std::error_code gone;
     if (flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0 ||
-        !std::filesystem::equivalent(path, fmt::format("/proc/self/fd/{}", file.descriptor()),
-                                     gone)) {
+        !std::filesystem::equivalent(path, file.open_path(), gone)) {
       throw Refusal(409, "busy",
                     "another request is still writing to this upload; try again in a moment");
     }

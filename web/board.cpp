@@ -5,6 +5,7 @@
 #include "client/drivers.hpp"
 #include "client/job_status.hpp"
 #include "web/guard.hpp"
+#include "wire/text.hpp"
 
 namespace skep::web {
 namespace {
@@ -20,8 +21,8 @@ constexpr auto kFurtherServerPatience = 2s;
 
 bool passes(const client::JobStatus& job, const Board::Filter& filter, const std::string& text) {
   if (filter.state && job.state != *filter.state) return false;
-  return text.empty() ||
-         lower_case(job.id + " " + job.kind + " " + job.title).find(text) != std::string::npos;
+  return text.empty() || wire::lower_case(job.id + " " + job.kind + " " + job.title).find(text) !=
+                             std::string::npos;
 }
 
 }  // namespace
@@ -133,7 +134,7 @@ client::JobStatus Board::current(const Row& row) const {
 Board::Listing Board::list(const Filter& filter) {
   const std::lock_guard lock(mutex_);
   refresh({});
-  const std::string text = lower_case(filter.text);
+  const std::string text = wire::lower_case(filter.text);
   std::vector<const Row*> matches;
   for (const auto& [id, row] : rows_) {
     if (passes(row.status, filter, text)) matches.push_back(&row);

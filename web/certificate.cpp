@@ -9,9 +9,6 @@
 namespace skep::web {
 namespace {
 
-constexpr std::string_view kCertificateFile = "web.crt";
-constexpr std::string_view kKeyFile = "web.key";
-
 template <class T>
 auto owned(T* pointer, void (*free)(T*)) {
   return std::unique_ptr<T, void (*)(T*)>(pointer, free);
@@ -71,7 +68,7 @@ void make_certificate(const client::Home& home, const std::vector<std::string>& 
   add_extension(made, NID_ext_key_usage, "serverAuth");
   require_made(X509_sign(made, key.get(), EVP_sha256()) > 0);
 
-  home.write(kKeyFile, as_pem([&](BIO* to) {
+  home.write(kCertificateKeyFile, as_pem([&](BIO* to) {
                return PEM_write_bio_PrivateKey(to, key.get(), nullptr, nullptr, 0, nullptr,
                                                nullptr);
              }));
@@ -81,8 +78,8 @@ void make_certificate(const client::Home& home, const std::vector<std::string>& 
 }  // namespace
 
 Certificate Certificate::own(const client::Home& home, const std::vector<std::string>& hosts) {
-  if (!home.has(kCertificateFile) || !home.has(kKeyFile)) make_certificate(home, hosts);
-  return load(home / kCertificateFile, home / kKeyFile);
+  if (!home.has(kCertificateFile) || !home.has(kCertificateKeyFile)) make_certificate(home, hosts);
+  return load(home / kCertificateFile, home / kCertificateKeyFile);
 }
 
 Certificate Certificate::load(const std::string& chain_file, const std::string& key_file) {

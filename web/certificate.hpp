@@ -10,6 +10,9 @@ struct ssl_ctx_st;
 
 namespace skep::web {
 
+inline constexpr std::string_view kCertificateFile = "web.crt";
+inline constexpr std::string_view kCertificateKeyFile = "web.key";
+
 /// What the server shows to browsers, with its key.
 class Certificate {
  public:

@@ -8,6 +8,7 @@
 #include "web/guard.hpp"
 #include "web/server.hpp"
 #include "wire/keys.hpp"
+#include "wire/text.hpp"
 
 namespace skep::web {
 namespace {
@@ -91,9 +92,9 @@ PhoneInvitation invite_phone(const client::Client& client, const PhoneTerms& ter
   invited.ttl = ttl;
   connection.commit(
       connection.root(),
-      {.changes = {
-           std::move(invited),
-           client::put_keyed(kSitesSpace, host_name_key(lower_case(where.host)), HostName{})}});
+      {.changes = {std::move(invited),
+                   client::put_keyed(kSitesSpace, host_name_key(wire::lower_case(where.host)),
+                                     HostName{})}});
   // What follows the # reaches no log and no Referer.
   return {url_of(site, where) + "pair#" + secret, site};
 }

@@ -4,6 +4,7 @@
 
 #include "client/connection.hpp"
 #include "web/site.hpp"
+#include "wire/text.hpp"
 
 namespace skep::web {
 namespace {
@@ -13,14 +14,9 @@ constexpr std::chrono::seconds kCookieLifetime = std::chrono::days(400);
 
 }  // namespace
 
-std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
-
 Guard::Guard(client::Client client, Certificate certificate, std::vector<std::string> hosts)
     : client_(std::move(client)), certificate_(std::move(certificate)), hosts_(std::move(hosts)) {
-  for (std::string& host : hosts_) host = lower_case(host);
+  for (std::string& host : hosts_) host = wire::lower_case(host);
 }
 
 bool Guard::is_own(const std::string& host) const {
@@ -36,7 +32,7 @@ bool Guard::is_own(const std::string& host) const {
 
 void Guard::check_host(const Exchange& exchange) const {
   auto named =
-      wire::attempt([&] { return wire::Address::parse(lower_case(exchange.field("Host"))); });
+      wire::attempt([&] { return wire::Address::parse(wire::lower_case(exchange.field("Host"))); });
   if (!named)
     throw Refusal(400, "bad_request", "the request needs one Host field, with a host in it");
   if (named->host == exchange.channel().local().host || is_own(named->host)) return;
@@ -47,8 +43,8 @@ void Guard::check_host(const Exchange& exchange) const {
 }
 
 void Guard::check_origin(const Exchange& exchange) {
-  const std::string origin = lower_case(exchange.field("Origin"));
-  const std::string host = lower_case(exchange.field("Host"));
+  const std::string origin = wire::lower_case(exchange.field("Origin"));
+  const std::string host = wire::lower_case(exchange.field("Host"));
   const std::string site = exchange.field("Sec-Fetch-Site");
   // A proxy on this machine may have taken the TLS off.
   const bool own = origin.empty() || origin == "https://" + host ||
@@ -70,7 +66,7 @@ std::string Guard::cookie_name(const Channel& channel) const {
 std::string Guard::token_in(const Exchange& exchange) const {
   constexpr std::string_view kScheme = "bearer ";
   if (const std::string given = exchange.field("Authorization");
-      lower_case(given).starts_with(kScheme))
+      wire::lower_case(given).starts_with(kScheme))
     return given.substr(kScheme.size());
   const std::string start = cookie_name(exchange.channel()) + "=";
   for (std::string& cookie : wire::split(exchange.field("Cookie"), ';')) {

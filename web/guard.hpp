@@ -8,8 +8,6 @@
 
 namespace skep::web {
 
-std::string lower_case(std::string text);
-
 class Guard {
  public:
   /// `hosts` are the names and numbers that the server knows itself by.

@@ -9,6 +9,7 @@ void read_terms(Form& form, client::Terms& terms) {
   form.get("priority", -client::kHighestPriority, client::kHighestPriority, terms.priority);
   form.get("deadline", terms.deadline);
   form.get("timeout", terms.timeout);
+  form.get("keep", terms.keep);
   form.get("on", terms.needs.on);
   form.get("guests", terms.needs.guests);
 }
@@ -41,6 +42,8 @@ void read_commands(Form& form, jobs::RunOptions& run, client::Terms& terms) {
   form.get("collect", run.collect);
   form.get("header_once", run.header_once);
   form.get("task_timeout", run.task_timeout);
+  form.read("task_output",
+            [&](const wire::Value& size) { run.task_output = wire::parse_size(text_of(size)); });
   form.read("task_slots", [&](const wire::Value& slots) {
     terms.needs.slots = jobs::parse_task_slots(text_of(slots));
   });
@@ -59,7 +62,8 @@ jobs::desk::Submission read_submission(Form form) {
   if (job.kind.empty()) throw wire::BadInput("a job needs a kind");
   form.get("id", job.id);
   read_terms(form, job.terms);
-  job.kind == "run" ? read_commands(form, job.run, job.terms) : form.get("inputs", job.inputs);
+  job.kind == client::kCommandKind ? read_commands(form, job.run, job.terms)
+                                   : form.get("inputs", job.inputs);
   if (job.kind == "factor") {
     form.read("numbers", [&](const wire::Value& numbers) {
       for (const wire::Value& number : numbers.as<wire::List>())

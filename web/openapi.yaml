@@ -447,6 +447,7 @@ components:
         priority: { type: integer }
         deadline: { $ref: "#/components/schemas/Duration" }
         timeout: { $ref: "#/components/schemas/Duration" }
+        keep: { $ref: "#/components/schemas/Duration" }
         "on": { type: array, items: { type: string } }
         guests: { type: boolean }
         inputs: { type: array, items: { $ref: "#/components/schemas/Input" }, description: "fft: one. matmul: two. factor: lists of numbers" }
@@ -471,6 +472,7 @@ components:
         collect: { type: array, items: { type: string }, description: run }
         header_once: { type: boolean, description: run }
         task_timeout: { $ref: "#/components/schemas/Duration", description: "run, and users' kinds" }
+        task_output: { type: [integer, string], description: run }
         task_slots: { type: [integer, string], description: run }
         task_memory: { type: [integer, string], description: run }
         arch: { type: string, description: run }

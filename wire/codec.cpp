@@ -20,6 +20,8 @@ constexpr std::size_t kBlobRefBytes = sizeof(Hash) + 8 + 8;
 
 class Encoder {
  public:
+  Encoder() { out_.reserve(240); }
+
   void write(const char* data, std::size_t size) { out_.append(data, size); }
   std::string take() { return std::move(out_); }
 
@@ -92,6 +94,8 @@ class Encoder {
 /// The library's own unpacker allocates from declared lengths, so only its parser is used.
 class Decoder : public msgpack::null_visitor, public ValueBuilder {
  public:
+  using ValueBuilder::ValueBuilder;
+
   bool visit_nil() { return push({}); }
   bool visit_boolean(bool value) { return push(value); }
   bool visit_negative_integer(std::int64_t value) { return push(value); }
@@ -107,7 +111,7 @@ class Decoder : public msgpack::null_visitor, public ValueBuilder {
   bool visit_str(const char* data, std::uint32_t size) {
     const std::string_view text(data, size);
     if (!is_utf8(text)) throw BadInput("a string is not UTF-8");
-    return push(text);
+    return push_text(text);
   }
 
   bool visit_ext(const char* data, std::uint32_t size) {
@@ -122,10 +126,10 @@ class Decoder : public msgpack::null_visitor, public ValueBuilder {
     return push(blob);
   }
 
-  bool start_array(std::uint32_t /*declared*/) { return open(); }
-  bool start_map(std::uint32_t /*declared*/) { return open(); }
-  bool end_array() { return close_list(); }
-  bool end_map() { return close_map(); }
+  bool start_array(std::uint32_t declared) { return open_list(declared); }
+  bool start_map(std::uint32_t declared) { return open_map(declared); }
+  bool end_array() { return close(); }
+  bool end_map() { return close(); }
 
  private:
   static std::int64_t big_endian(const char* data) {
@@ -142,7 +146,10 @@ std::size_t text_size(const std::string& text) {
   return 5 + text.size();
 }
 
-std::size_t bounded_size(const Value& value, std::size_t depth) {
+std::size_t bounded_size(const Value& value, std::size_t depth, std::size_t& values) {
+  if (++values > limits::kTupleValues)
+    throw BadInput(
+        fmt::format("a tuple holds more than {} values; use a blob", limits::kTupleValues));
   if (const auto* text = value.get_if<std::string>()) return text_size(*text);
   if (const auto* bytes = value.get_if<Bytes>()) return 5 + bytes->data.size();
   if (value.type() == Type::blob) return 3 + kBlobRefBytes;
@@ -152,10 +159,10 @@ std::size_t bounded_size(const Value& value, std::size_t depth) {
   }
   std::size_t size = 5;
   if (const auto* list = value.get_if<List>()) {
-    for (const Value& item : *list) size += bounded_size(item, depth + 1);
+    for (const Value& item : *list) size += bounded_size(item, depth + 1, values);
   } else {
     for (const auto& [key, item] : value.as<Map>()) {
-      size += text_size(key) + bounded_size(item, depth + 1);
+      size += text_size(key) + bounded_size(item, depth + 1, values);
     }
   }
   return size;
@@ -175,13 +182,29 @@ std::string encode(const List& list) {
   return encoder.take();
 }
 
-Value decode(std::string_view bytes) {
-  Decoder decoder;
+Value decode(std::string_view bytes, std::size_t most_values) {
+  Decoder decoder(most_values);
   std::size_t used = 0;
   if (!msgpack::parse(bytes.data(), bytes.size(), used, decoder) || used != bytes.size()) {
     throw BadInput("not exactly one MessagePack value");
   }
   return decoder.take();
+}
+
+std::int64_t leading_integer(std::string_view bytes) {
+  struct FirstItem : msgpack::null_visitor {
+    bool start_array(std::uint32_t /*declared*/) { return !std::exchange(within, true); }
+    bool start_map(std::uint32_t /*declared*/) { return false; }
+    bool end_array_item() { return false; }
+    bool visit_positive_integer(std::uint64_t value) {
+      if (within && std::in_range<std::int64_t>(value)) number = static_cast<std::int64_t>(value);
+      return false;
+    }
+    bool within = false;
+    std::int64_t number = 0;
+  } first;
+  msgpack::parse(bytes.data(), bytes.size(), first);
+  return first.number;
 }
 
 std::size_t checked_size(const Tuple& tuple) {
@@ -190,7 +213,8 @@ std::size_t checked_size(const Tuple& tuple) {
         fmt::format("a tuple has 1 to {} fields, not {}", limits::kTupleFields, tuple.size()));
   }
   std::size_t size = 5;
-  for (const Value& field : tuple) size += bounded_size(field, 1);
+  std::size_t values = 0;
+  for (const Value& field : tuple) size += bounded_size(field, 1, values);
   if (size > limits::kTupleBytes) size = encode(tuple).size();
   if (size > limits::kTupleBytes) {
     throw BadInput(fmt::format("a tuple of {} bytes is over the limit of {}; use a blob", size,

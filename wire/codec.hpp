@@ -12,8 +12,12 @@ std::string encode(const Value& value);
 std::string encode(const List& list);
 
 /// Reads exactly one value. Throws `BadInput` for anything that is cut short, followed by more
-/// bytes, nested too deeply, not UTF-8 where it claims to be, or not a `Value`.
-Value decode(std::string_view bytes);
+/// bytes, nested too deeply, not UTF-8 where it claims to be, or not a `Value`, and if it holds
+/// more than `most_values`.
+Value decode(std::string_view bytes, std::size_t most_values = SIZE_MAX);
+
+/// The first item of a list that may be malformed further on, if that is a positive integer, or 0.
+std::int64_t leading_integer(std::string_view bytes);
 
 /// An upper bound on `encode(tuple).size()`, at most 9 bytes a value too high.
 /// Throws `BadInput` if the tuple is empty, past a limit, or has a string that is not UTF-8.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace skep::wire::detail {
 
@@ -20,16 +21,45 @@ std::size_t index_of(std::span<const std::string_view> choices, const Value& nam
   return static_cast<std::size_t>(found - choices.begin());
 }
 
-void throw_in_field(std::string_view name, const BadInput& cause) {
-  throw BadInput(fmt::format("{}: {}", name, cause.what()));
-}
-
 void throw_out_of_range(std::int64_t number) {
   throw BadInput(fmt::format("{} is out of range", number));
 }
 
-void put(Map& map, std::string_view name, Value&& value) {
-  if (!value.is_nil()) map.emplace_back(name, std::move(value));
+Layout::Layout(std::string_view names) {
+  while (!names.empty()) names_.push_back(pop_name(names));
+  names_.emplace_back("type");
+  sorted_.resize(names_.size());
+  std::iota(sorted_.begin(), sorted_.end(), 0);
+  std::ranges::sort(sorted_, {}, [this](std::size_t place) { return names_[place]; });
+}
+
+Value Layout::gather(std::initializer_list<Source> members, std::string_view type) const {
+  Map map;
+  map.reserve(names_.size());
+  for (const std::size_t place : sorted_) {
+    if (place < members.size()) {
+      const Source& source = members.begin()[place];
+      Value value = source.to_value(source.member);
+      if (!value.is_nil()) map.emplace_back(names_[place], std::move(value));
+    } else if (!type.empty()) {
+      map.emplace_back(names_[place], type);
+    }
+  }
+  return map;
+}
+
+void Layout::scatter(const Value& map, std::initializer_list<Target> members) const {
+  auto name = names_.begin();
+  for (const Target& target : members) {
+    if (const Value* value = map.find(*name)) {
+      try {
+        target.assign(target.member, *value);
+      } catch (const BadInput& cause) {
+        throw BadInput(fmt::format("{}: {}", *name, cause.what()));
+      }
+    }
+    ++name;
+  }
 }
 
 }  // namespace skep::wire::detail

@@ -26,15 +26,16 @@
 #include <tuple>
 #include <type_traits>
 
+#include <variant>
 #include "wire/error.hpp"
 #include "wire/text.hpp"
 #include "wire/time.hpp"
 #include "wire/value.hpp"
 
-#define SKEP_FIELDS(...)                                        \
-  static constexpr std::string_view kFieldNames = #__VA_ARGS__; \
-  auto fields() { return std::tie(__VA_ARGS__); }               \
-  auto fields() const { return std::tie(__VA_ARGS__); }
+#define SKEP_FIELDS(...)                                            \
+  static constexpr std::string_view kFieldNames = #__VA_ARGS__;     \
+  auto with_fields(auto skep_use) { return skep_use(__VA_ARGS__); } \
+  auto with_fields(auto skep_use) const { return skep_use(__VA_ARGS__); }
 
 /// Gives an alternative of a variant the name that it travels under.
 #define SKEP_TYPE(name) static constexpr std::string_view kType = #name;
@@ -69,29 +70,54 @@ concept NamedEnum = std::is_enum_v<T> && requires(T item) { names(item); };
 /// Removes and returns the first of a comma-separated list of names.
 std::string_view pop_name(std::string_view& list);
 std::size_t index_of(std::span<const std::string_view> choices, const Value& name);
-[[noreturn]] void throw_in_field(std::string_view name, const BadInput& cause);
 [[noreturn]] void throw_out_of_range(std::int64_t number);
-void put(Map& map, std::string_view name, Value&& value);
 
+/// The names of one struct's members. It does all that need not be compiled for each struct.
+class Layout {
+ public:
+  struct Source {
+    const void* member;
+    Value (*to_value)(const void* member);
+  };
+  struct Target {
+    void* member;
+    void (*assign)(void* member, const Value& value);
+  };
+
+  explicit Layout(std::string_view names);
+
+  /// With the key "type" too, unless `type` is empty.
+  [[nodiscard]] Value gather(std::initializer_list<Source> members, std::string_view type) const;
+  void scatter(const Value& map, std::initializer_list<Target> members) const;
+
+ private:
+  std::vector<std::string_view> names_;
+  /// Their places, in the order of a map's keys. The place after the last stands for "type".
+  std::vector<std::size_t> sorted_;
+};
+
+/// It is never destroyed, so that threads can use it while the program exits.
 template <Struct T>
-Map to_map(const T& item) {
-  Map map;
-  map.reserve(std::tuple_size_v<decltype(item.fields())> + 1);
-  std::string_view list = T::kFieldNames;
-  std::apply([&](const auto&... member) { (put(map, pop_name(list), to_value(member)), ...); },
-             item.fields());
-  return map;
+const Layout& layout_of() {
+  static const Layout& layout = *new Layout(T::kFieldNames);
+  return layout;
 }
 
 template <class T>
-void read_field(const Value& map, std::string_view name, T& member) {
-  const Value* value = map.find(name);
-  if (value == nullptr) return;
-  try {
-    member = from_value<T>(*value);
-  } catch (const BadInput& cause) {
-    throw_in_field(name, cause);
-  }
+Value member_to_value(const void* member) {
+  return to_value(*static_cast<const T*>(member));
+}
+
+template <class T>
+void assign_member(void* member, const Value& value) {
+  *static_cast<T*>(member) = from_value<T>(value);
+}
+
+template <Struct T>
+Value to_map(const T& item, std::string_view type = {}) {
+  return item.with_fields([type]<class... Members>(const Members&... members) {
+    return layout_of<T>().gather({{std::addressof(members), member_to_value<Members>}...}, type);
+  });
 }
 
 template <class... Ts>
@@ -131,9 +157,7 @@ Value to_value(const T& item) {
     return map;
   } else if constexpr (detail::kIs<T, std::variant>) {
     const auto tagged = []<class Alternative>(const Alternative& alternative) {
-      Map map = detail::to_map(alternative);
-      detail::put(map, "type", Alternative::kType);
-      return map;
+      return detail::to_map(alternative, Alternative::kType);
     };
     return std::visit(tagged, item);
   } else if constexpr (requires { item.to_value(); }) {
@@ -149,10 +173,10 @@ T from_value(const Value& value) {
     return value;
   } else if constexpr (detail::Struct<T>) {
     T item{};
-    std::string_view list = T::kFieldNames;
-    std::apply(
-        [&](auto&... member) { (detail::read_field(value, detail::pop_name(list), member), ...); },
-        item.fields());
+    item.with_fields([&value]<class... Members>(Members&... members) {
+      detail::layout_of<T>().scatter(
+          value, {{std::addressof(members), detail::assign_member<Members>}...});
+    });
     return item;
   } else if constexpr (detail::NamedEnum<T>) {
     return static_cast<T>(detail::index_of(names(T{}), value));

@@ -78,6 +78,8 @@ File File::open_or_create(const std::string& path) {
   return open_with(path, O_RDWR | O_CREAT, 0600, "write");
 }
 
+std::string File::open_path() const { return proc_name(descriptor_); }
+
 std::int64_t File::size() const {
   struct stat status {};
   if (fstat(descriptor_, &status) != 0) throw_errno("examine", path_);
@@ -219,6 +221,14 @@ void make_folders(const std::string& path) {
     result = mkdir(path.c_str(), 0700);
   }
   if (result != 0 && errno != EEXIST) throw_errno("make the folder", path);
+}
+
+void make_synced_folders(const std::string& path) {
+  if (access(path.c_str(), F_OK) == 0) return;
+  if (path.ends_with('/')) return make_synced_folders(path.substr(0, path.size() - 1));
+  if (parent_of(path) != path) make_synced_folders(parent_of(path));
+  make_folders(path);
+  sync_folder(parent_of(path));
 }
 
 void remove_tree(const std::string& path) {

@@ -31,6 +31,8 @@ class File {
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& path() const { return path_; }
+  /// A path that leads to this very file for as long as it is open, whatever becomes of its name.
+  [[nodiscard]] std::string open_path() const;
   [[nodiscard]] std::int64_t size() const;
   void require_size(std::int64_t least) const;
 
@@ -93,6 +95,9 @@ class TempFolder {
 
 /// Makes `path` and its parents, for the owner alone.
 void make_folders(const std::string& path);
+/// The same, and they survive a power cut.
+void make_synced_folders(const std::string& path);
+
 /// Removes a file or a tree, read-only folders included. What cannot be removed stays.
 void remove_tree(const std::string& path);
 /// Makes the names in a folder survive a power cut.

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "wire/keys.hpp"
+#include "wire/limits.hpp"
 #include "wire/value_builder.hpp"
 
 namespace skep::wire {
@@ -61,8 +62,8 @@ Value untag_blob(const BlobForm& form) {
   BlobRef blob{.size = form.size};
   std::int64_t server = 0;
   const char* end = form.server.data() + form.server.size();
-  if (!from_hex(form.hash, blob.hash) || form.size < 0 ||
-      std::from_chars(form.server.data(), end, server).ptr != end) {
+  const auto [stop, fault] = std::from_chars(form.server.data(), end, server);
+  if (!from_hex(form.hash, blob.hash) || form.size < 0 || stop != end || fault != std::errc()) {
     throw BadInput("$blob needs a hash of 64 hexadecimal digits, a size and a server");
   }
   blob.server = ServerId{server};
@@ -114,13 +115,13 @@ class JsonEvents final : public nlohmann::json::json_sax_t {
     if (text.find_first_of(".eE") == std::string::npos) object_to_integer(text);
     return builder_.push(value);
   }
-  bool string(std::string& text) override { return builder_.push(std::move(text)); }
-  bool key(std::string& text) override { return builder_.push(std::move(text)); }
+  bool string(std::string& text) override { return builder_.push_text(text); }
+  bool key(std::string& text) override { return builder_.push_text(text); }
   bool binary(binary_t& /*never in JSON*/) override { return false; }
-  bool start_object(std::size_t /*size*/) override { return builder_.open(); }
-  bool start_array(std::size_t /*size*/) override { return builder_.open(); }
-  bool end_object() override { return builder_.close_map(); }
-  bool end_array() override { return builder_.close_list(); }
+  bool start_object(std::size_t /*size*/) override { return builder_.open_map(); }
+  bool start_array(std::size_t /*size*/) override { return builder_.open_list(); }
+  bool end_object() override { return builder_.close(); }
+  bool end_array() override { return builder_.close(); }
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                    const nlohmann::detail::exception& /*cause*/) override {
     return false;
@@ -132,7 +133,7 @@ class JsonEvents final : public nlohmann::json::json_sax_t {
         fmt::format("{0} does not fit a 64-bit integer; write \"{0}\" to keep it as text", text);
   }
 
-  ValueBuilder builder_;
+  ValueBuilder builder_{limits::kMessageValues};
 };
 
 }  // namespace

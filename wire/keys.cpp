@@ -93,6 +93,14 @@ Hash sha256(const Content& content) {
   return hasher.finish();
 }
 
+std::uint64_t checksum(std::string_view data) {
+  constexpr std::array<std::uint8_t, crypto_shorthash_siphash24_KEYBYTES> kNoKey{};
+  std::array<std::uint8_t, crypto_shorthash_siphash24_BYTES> sum{};
+  crypto_shorthash_siphash24(sum.data(), view_as<unsigned char>(data).data(), data.size(),
+                             kNoKey.data());
+  return static_cast<std::uint64_t>(leading_number(sum));
+}
+
 std::string to_base64url(std::string_view bytes) {
   std::string text(sodium_base64_encoded_len(bytes.size(), kBase64Variant), '\0');
   sodium_bin2base64(text.data(), text.size(), view_as<unsigned char>(bytes).data(), bytes.size(),

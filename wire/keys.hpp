@@ -37,6 +37,9 @@ Hash sha256(std::string_view data);
 /// Reads the content in bounded memory.
 Hash sha256(const Content& content);
 
+/// Quick, and the same on every machine. It shows damage, but not tampering.
+std::uint64_t checksum(std::string_view data);
+
 /// Unpadded RFC 4648 base 64. The URL-safe alphabet makes one shell-safe word.
 std::string to_base64url(std::string_view bytes);
 std::optional<std::string> from_base64url(std::string_view text);

@@ -43,6 +43,8 @@ class Listener {
   struct Events {
     std::function<Admission(const PublicKey&)> admit;
     std::function<void(const Peer&, const PublicKey&, std::string_view frame)> message;
+    /// The peer sent more than may wait, so what followed its last message has been dropped.
+    std::function<void(const Peer&)> overrun;
   };
 
   virtual ~Listener() = default;

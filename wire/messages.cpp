@@ -1,6 +1,7 @@
 #include "wire/messages.hpp"
 
 #include "wire/codec.hpp"
+#include "wire/limits.hpp"
 
 namespace skep::wire {
 
@@ -15,23 +16,22 @@ std::string encode_request(RequestId id, const RangeSet& acks, const RequestBody
   return encode(frame);
 }
 
-std::string encode_reply(Reply reply) {
+std::string encode_reply(const Reply& reply) {
   List frame;
   frame.reserve(2);
   frame.push_back(to_value(reply.id));
-  if (auto* chunk = std::get_if<BlobData>(&reply.body)) {
-    // The same as `to_value` would give, without copying the data.
-    Map body{{"type", BlobData::kType}};
-    body.emplace_back("data", std::move(chunk->data));
-    frame.emplace_back(std::move(body));
-  } else {
-    frame.push_back(to_value(reply.body));
-  }
+  frame.push_back(to_value(reply.body));
   return encode(frame);
 }
 
 Request decode_request(std::string_view frame, RequestId& id) {
-  const Value value = decode(frame);
+  Value value;
+  try {
+    value = decode(frame, limits::kMessageValues);
+  } catch (const BadInput&) {
+    id = RequestId{leading_integer(frame)};
+    throw;
+  }
   const List& parts = value.as<List>();
   if (parts.size() < 2) throw BadInput("a request is a list of an id, a body and acks");
   id = from_value<RequestId>(parts[0]);

@@ -417,7 +417,7 @@ struct Reply {
 };
 
 std::string encode_request(RequestId id, const RangeSet& acks, const RequestBody& body);
-std::string encode_reply(Reply reply);
+std::string encode_reply(const Reply& reply);
 
 /// These throw `BadInput`. `id` is set first, so that a malformed request can be answered.
 Request decode_request(std::string_view frame, RequestId& id);

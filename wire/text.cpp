@@ -49,7 +49,16 @@ std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<cons
 
 }  // namespace
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
 bool is_utf8(std::string_view text) {
+  char any = 0;
+  for (const char c : text) any |= c;
+  if ((any & 0x80) == 0) return true;
   while (!text.empty()) {
     const std::size_t length = sequence_length(text);
     if (length == 0) return false;

@@ -11,6 +11,9 @@
 
 namespace skep::wire {
 
+/// `text` with its ASCII capitals in lower case.
+std::string lower_case(std::string_view text);
+
 bool is_utf8(std::string_view text);
 
 /// `text` with U+FFFD in place of each byte that is not part of valid UTF-8.

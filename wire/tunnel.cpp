@@ -88,6 +88,9 @@ class TunnelListener final : public Listener {
                          const Peer& peer, const PublicKey& key, std::string_view frame) {
       frame.starts_with(kTunnelMark) ? receive(peer, key, frame) : pass_on(peer, key, frame);
     };
+    events.overrun = [this, pass_on = std::move(events.overrun)](const Peer& peer) {
+      tunnels_.contains(peer) ? close(peer) : pass_on(peer);
+    };
     listener_->start(std::move(events));
   }
 

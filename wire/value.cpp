@@ -7,14 +7,18 @@
 #include <cstring>
 
 #include "wire/error.hpp"
+#include "wire/text.hpp"
 
 namespace skep::wire {
 namespace {
 
 Map sorted_by_key(Map map) {
+  const auto out_of_order = [](const auto& a, const auto& b) { return a.first >= b.first; };
+  if (std::adjacent_find(map.begin(), map.end(), out_of_order) == map.end()) return map;
   std::ranges::sort(map, {}, &Map::value_type::first);
   const auto twice = std::ranges::adjacent_find(map, {}, &Map::value_type::first);
-  if (twice != map.end()) throw BadInput(fmt::format("a map has the key '{}' twice", twice->first));
+  if (twice != map.end())
+    throw BadInput(fmt::format("a map has the key '{}' twice", printable(twice->first)));
   return map;
 }
 
@@ -23,27 +27,40 @@ std::uint64_t hash_text(std::string_view text) { return std::hash<std::string_vi
 }  // namespace
 
 Value::Value() = default;
-Value::Value(bool value) : data_(value) {}
-Value::Value(std::int64_t value) : data_(value) {}
-Value::Value(double value) : data_(value) {}
-Value::Value(std::string value) : data_(std::move(value)) {}
-Value::Value(std::string_view value) : data_(std::string(value)) {}
-Value::Value(const char* value) : data_(std::string(value)) {}
-Value::Value(Bytes value) : data_(std::move(value)) {}
-Value::Value(const BlobRef& value) : data_(value) {}
-Value::Value(List value) : data_(std::move(value)) {}
-Value::Value(Map value) : data_(sorted_by_key(std::move(value))) {}
+Value::Value(bool value) : type_(Type::boolean), number_{.boolean = value} {}
+Value::Value(std::int64_t value) : type_(Type::integer), number_{.integer = value} {}
+Value::Value(double value) : type_(Type::real), number_{.real = value} {}
+Value::Value(std::string value)
+    : type_(Type::string), shared_(std::make_shared<std::string>(std::move(value))) {}
+Value::Value(std::string_view value)
+    : type_(Type::string), shared_(std::make_shared<std::string>(value)) {}
+Value::Value(const char* value) : Value(std::string_view(value)) {}
+Value::Value(Bytes value)
+    : type_(Type::bytes), shared_(std::make_shared<Bytes>(std::move(value))) {}
+Value::Value(const BlobRef& value) : type_(Type::blob), shared_(std::make_shared<BlobRef>(value)) {}
+Value::Value(List value) : type_(Type::list), shared_(std::make_shared<List>(std::move(value))) {}
+Value::Value(Map value)
+    : type_(Type::map), shared_(std::make_shared<Map>(sorted_by_key(std::move(value)))) {}
 
 Value::Value(const Value& other) = default;
-Value::Value(Value&& other) noexcept = default;
+Value::Value(Value&& other) noexcept
+    : type_(std::exchange(other.type_, Type::nil)),
+      number_(other.number_),
+      shared_(std::move(other.shared_)) {}
 Value& Value::operator=(const Value& other) = default;
-Value& Value::operator=(Value&& other) noexcept = default;
 Value::~Value() = default;
+
+Value& Value::operator=(Value&& other) noexcept {
+  type_ = std::exchange(other.type_, Type::nil);
+  number_ = other.number_;
+  shared_ = std::move(other.shared_);
+  return *this;
+}
 
 void Value::throw_mismatch(Type wanted) const {
   constexpr auto kNames = names(Type{});
   throw BadInput(fmt::format("expected {}, found {}", kNames[static_cast<std::size_t>(wanted)],
-                             kNames[data_.index()]));
+                             kNames[static_cast<std::size_t>(type_)]));
 }
 
 const Value* Value::find(std::string_view key) const {
@@ -54,15 +71,33 @@ const Value* Value::find(std::string_view key) const {
 }
 
 bool Value::operator==(const Value& other) const {
-  if (type() == Type::real && other.type() == Type::real) {
-    return std::bit_cast<std::uint64_t>(as<double>()) ==
-           std::bit_cast<std::uint64_t>(other.as<double>());
+  if (type_ != other.type_) return false;
+  switch (type_) {
+    case Type::nil:
+      return true;
+    case Type::boolean:
+      return as<bool>() == other.as<bool>();
+    case Type::integer:
+      return as<std::int64_t>() == other.as<std::int64_t>();
+    case Type::real:
+      return std::bit_cast<std::uint64_t>(as<double>()) ==
+             std::bit_cast<std::uint64_t>(other.as<double>());
+    case Type::string:
+      return as<std::string>() == other.as<std::string>();
+    case Type::bytes:
+      return as<Bytes>() == other.as<Bytes>();
+    case Type::blob:
+      return as<BlobRef>() == other.as<BlobRef>();
+    case Type::list:
+      return as<List>() == other.as<List>();
+    case Type::map:
+      return as<Map>() == other.as<Map>();
   }
-  return data_ == other.data_;
+  return false;
 }
 
 std::uint64_t Value::hash() const {
-  std::uint64_t seed = data_.index();
+  auto seed = static_cast<std::uint64_t>(type_);
   switch (type()) {
     case Type::nil:
       return seed;
@@ -97,6 +132,24 @@ std::uint64_t mix_hash(std::uint64_t seed, std::uint64_t value) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
   x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
   return x ^ (x >> 31);
+}
+
+std::size_t footprint(const Value& value) {
+  constexpr std::size_t kShared = sizeof(Value) + 80;
+  if (const auto* text = value.get_if<std::string>()) return kShared + text->size();
+  if (const auto* bytes = value.get_if<Bytes>()) return kShared + bytes->data.size();
+  if (const auto* list = value.get_if<List>()) return kShared + footprint(*list);
+  const auto* map = value.get_if<Map>();
+  if (map == nullptr) return value.type() == Type::blob ? kShared : sizeof(Value);
+  std::size_t bytes = kShared;
+  for (const auto& [key, item] : *map) bytes += sizeof(std::string) + key.size() + footprint(item);
+  return bytes;
+}
+
+std::size_t footprint(const List& list) {
+  std::size_t bytes = 0;
+  for (const Value& item : list) bytes += footprint(item);
+  return bytes;
 }
 
 void collect_blobs(const Value& value, std::vector<BlobRef>& found) {

@@ -4,10 +4,10 @@
 #include <compare>
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
 namespace skep::wire {
@@ -37,7 +37,6 @@ using List = std::vector<Value>;
 /// Sorted by key, with no key twice. `Value` establishes that on construction.
 using Map = std::vector<std::pair<std::string, Value>>;
 
-/// In the order of `Value`'s alternatives.
 enum class Type { nil, boolean, integer, real, string, bytes, blob, list, map };
 
 constexpr auto names(Type /*tag*/) {
@@ -45,7 +44,7 @@ constexpr auto names(Type /*tag*/) {
       {"nil", "bool", "int", "float", "string", "bytes", "blob", "list", "map"});
 }
 
-/// One field of a tuple.
+/// One field of a tuple. It never changes, so copies share their data and cost little.
 ///
 /// Equality is strict: the types must agree, and floats compare by their bits. So 1 is not 1.0,
 /// 0.0 is not -0.0, and a NaN equals itself.
@@ -72,21 +71,21 @@ class Value {
   Value& operator=(Value&& other) noexcept;
   ~Value();
 
-  [[nodiscard]] Type type() const { return static_cast<Type>(data_.index()); }
-  [[nodiscard]] bool is_nil() const { return type() == Type::nil; }
+  [[nodiscard]] Type type() const { return type_; }
+  [[nodiscard]] bool is_nil() const { return type_ == Type::nil; }
 
   /// The value if it is a `T`, else null.
   template <class T>
   [[nodiscard]] const T* get_if() const {
-    return std::get_if<T>(&data_);
+    if (type_ != type_of<T>()) return nullptr;
+    return static_cast<const T*>(std::is_arithmetic_v<T> ? &number_ : shared_.get());
   }
 
   /// The value as a `T`. Throws `BadInput`, naming both types, if it is something else.
   template <class T>
   [[nodiscard]] const T& as() const {
-    const T* value = get_if<T>();
-    if (value == nullptr) throw_mismatch(Value(T{}).type());
-    return *value;
+    if (type_ != type_of<T>()) throw_mismatch(type_of<T>());
+    return *get_if<T>();
   }
 
   /// The entry of a map under `key`, or null. Throws `BadInput` if this is not a map.
@@ -96,16 +95,41 @@ class Value {
   bool operator==(const Value& other) const;
 
  private:
+  template <class T>
+  static constexpr Type type_of() {
+    constexpr Type kType = std::same_as<T, bool>           ? Type::boolean
+                           : std::same_as<T, std::int64_t> ? Type::integer
+                           : std::same_as<T, double>       ? Type::real
+                           : std::same_as<T, std::string>  ? Type::string
+                           : std::same_as<T, Bytes>        ? Type::bytes
+                           : std::same_as<T, BlobRef>      ? Type::blob
+                           : std::same_as<T, List>         ? Type::list
+                           : std::same_as<T, Map>          ? Type::map
+                                                           : Type::nil;
+    static_assert(kType != Type::nil, "a value cannot hold this type");
+    return kType;
+  }
+
   [[noreturn]] void throw_mismatch(Type wanted) const;
 
-  std::variant<std::monostate, bool, std::int64_t, double, std::string, Bytes, BlobRef, List, Map>
-      data_;
+  Type type_ = Type::nil;
+  union {
+    std::int64_t integer;
+    double real;
+    bool boolean;
+  } number_{};
+  /// What is not a number.
+  std::shared_ptr<const void> shared_;
 };
 
 using Tuple = List;
 
 /// Folds `value` into the running hash `seed`.
 std::uint64_t mix_hash(std::uint64_t seed, std::uint64_t value);
+
+/// About how much memory these values hold, if they share none of it.
+std::size_t footprint(const Value& value);
+std::size_t footprint(const List& list);
 
 /// Appends every blob reference in `value`, at any depth.
 void collect_blobs(const Value& value, std::vector<BlobRef>& found);

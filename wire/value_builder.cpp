@@ -1,39 +1,67 @@
 #include "wire/value_builder.hpp"
 
+#include <fmt/core.h>
+
 #include "wire/error.hpp"
 #include "wire/limits.hpp"
 
 namespace skep::wire {
+namespace {
 
-bool ValueBuilder::open() {
-  if (starts_.size() == limits::kMessageDepth) throw BadInput("values are nested too deeply");
-  starts_.push_back(std::ssize(stack_));
+constexpr std::size_t kMostReserved = 256;
+
+}  // namespace
+
+void ValueBuilder::require_room(std::size_t more) const {
+  if (more > most_values_ - values_)
+    throw BadInput(fmt::format("there are more than {} values", most_values_));
+}
+
+bool ValueBuilder::push(Value&& value) {
+  require_room(1);
+  ++values_;
+  if (open_.empty()) {
+    whole_ = std::move(value);
+  } else if (Open& parent = open_.back(); !parent.is_map) {
+    parent.list.push_back(std::move(value));
+  } else if (std::exchange(parent.wants_key, true)) {
+    throw BadInput("a map's key is not a string");
+  } else {
+    parent.map.back().second = std::move(value);
+  }
   return true;
 }
 
-List::iterator ValueBuilder::close() {
-  const auto first = stack_.begin() + starts_.back();
-  starts_.pop_back();
-  return first;
+bool ValueBuilder::push_text(std::string_view text) {
+  if (open_.empty() || !std::exchange(open_.back().wants_key, false)) return push(text);
+  open_.back().map.emplace_back(text, Value());
+  return true;
 }
 
-bool ValueBuilder::close_list() {
-  const auto first = close();
-  List list(std::make_move_iterator(first), std::make_move_iterator(stack_.end()));
-  stack_.erase(first, stack_.end());
-  return push(std::move(list));
+ValueBuilder::Open& ValueBuilder::open(std::size_t declared) {
+  if (open_.size() == limits::kMessageDepth) throw BadInput("values are nested too deeply");
+  require_room(declared);
+  open_.reserve(8);
+  return open_.emplace_back();
 }
 
-bool ValueBuilder::close_map() {
-  const auto first = close();
-  Map map;
-  map.reserve(static_cast<std::size_t>(stack_.end() - first) / 2);
-  for (auto key = first; key != stack_.end(); key += 2) {
-    if (key->type() != Type::string) throw BadInput("a map's key is not a string");
-    map.emplace_back(key->as<std::string>(), std::move(key[1]));
-  }
-  stack_.erase(first, stack_.end());
-  return push(std::move(map));
+bool ValueBuilder::open_list(std::size_t declared) {
+  open(declared).list.reserve(std::min(declared, kMostReserved));
+  return true;
+}
+
+bool ValueBuilder::open_map(std::size_t declared) {
+  Open& fresh = open(declared);
+  fresh.is_map = fresh.wants_key = true;
+  fresh.map.reserve(std::min(declared, kMostReserved));
+  return true;
+}
+
+bool ValueBuilder::close() {
+  Open& last = open_.back();
+  Value value = last.is_map ? Value(std::move(last.map)) : Value(std::move(last.list));
+  open_.pop_back();
+  return push(std::move(value));
 }
 
 }  // namespace skep::wire

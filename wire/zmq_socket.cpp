@@ -11,12 +11,13 @@ constexpr int kMessagesPerTurn = 256;
 constexpr std::size_t kCurveOverhead = 256;
 
 /// A large frame is handed over instead of being copied.
-zmq::message_t frame_of(std::string data) {
+zmq::message_t frame_of(std::string data, std::shared_ptr<void> escort) {
   constexpr std::size_t kWorthHandingOver = 16 << 10;
-  if (data.size() < kWorthHandingOver) return zmq::message_t(data);
-  auto* owner = new std::string(std::move(data));
-  return {owner->data(), owner->size(),
-          [](void* /*data*/, void* hint) { delete static_cast<std::string*>(hint); }, owner};
+  if (data.size() < kWorthHandingOver && !escort) return zmq::message_t(data);
+  using Owner = std::pair<std::string, std::shared_ptr<void>>;
+  auto* owner = new Owner(std::move(data), std::move(escort));
+  return {owner->first.data(), owner->first.size(),
+          [](void* /*data*/, void* hint) { delete static_cast<Owner*>(hint); }, owner};
 }
 
 /// Repeats a call that a signal interrupted.
@@ -58,7 +59,8 @@ void ZmqSocket::receive(Receiver receiver) {
   drain_soon();
 }
 
-bool ZmqSocket::send(std::span<const std::string_view> envelope, std::string payload) {
+bool ZmqSocket::send(std::span<const std::string_view> envelope, std::string payload,
+                     std::shared_ptr<void> escort) {
   drain_soon();  // Sending can swallow the descriptor's signal that something has arrived.
   const auto queue = [this](zmq::message_t frame, zmq::send_flags more) {
     return uninterrupted([&] { return socket_.send(frame, zmq::send_flags::dontwait | more); })
@@ -68,7 +70,7 @@ bool ZmqSocket::send(std::span<const std::string_view> envelope, std::string pay
     for (const std::string_view frame : envelope) {
       if (!queue(zmq::message_t(frame), zmq::send_flags::sndmore)) return false;
     }
-    return queue(frame_of(std::move(payload)), zmq::send_flags::none);
+    return queue(frame_of(std::move(payload), std::move(escort)), zmq::send_flags::none);
   } catch (const zmq::error_t& error) {
     if (error.num() != EHOSTUNREACH) throw;
     return false;

@@ -30,8 +30,9 @@ class ZmqSocket {
 
   void receive(Receiver receiver);
   /// Queues one message, whose last frame is `payload`. False if the peer is gone or its queue is
-  /// full.
-  bool send(std::span<const std::string_view> envelope, std::string payload);
+  /// full. `escort` is dropped, on any thread, once the payload has left the queue.
+  bool send(std::span<const std::string_view> envelope, std::string payload,
+            std::shared_ptr<void> escort = nullptr);
 
  private:
   void drain();

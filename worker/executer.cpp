@@ -43,7 +43,8 @@ Executer::Executer(const Attempt::Services& services, Logbook& logbook, const Se
               .run_over =
                   [this](const client::Run& run) {
                     grid_.at(run.work).commit(client::clear_work(run));
-                  }}) {
+                  },
+              .no_room = settings.no_room}) {
   if (guest()) return;
   adverts_ =
       client::mirror(grid_.root(), client::kAdvertsSpace, [this](const client::Entries& all) {

@@ -18,6 +18,8 @@ class Executer {
     std::optional<std::int64_t> memory_cap;
     /// Told when a patch appears where there was none.
     std::function<void()> job_started;
+    /// As `Slots::Events::no_room`.
+    std::function<void()> no_room;
   };
 
   /// The root must have answered once, so that the device knows its name.

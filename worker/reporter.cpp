@@ -17,6 +17,14 @@ wire::Change let_go(const Reporter::Item& item) {
   return wire::Complete{holding.claim, {holding.tuple}};
 }
 
+/// A blob that such a report lacks is an output, which a restarted server has let go. Nobody is at
+/// fault, and the task runs again.
+bool names_only_its_uploads(const Reporter::Item& item) {
+  std::vector<wire::BlobRef> named;
+  wire::collect_blobs(item.report.result.value, named);
+  return item.pin && named.empty();
+}
+
 void turn_into_crash(client::Report& report, const wire::Error& error) {
   report.verdict = Verdict::crashed;
   report.result.value = {};
@@ -72,7 +80,13 @@ void Reporter::sent(const std::string& key, std::size_t count,
   Line& line = lines_.at(key);
   const client::Run run = line.run;
   if (outcome.failed_with(wire::Code::stale)) return send(key);  // A report's key makes that safe.
-  if (outcome.failed_with(wire::Code::missing_blob)) {
+  if (outcome.failed_with(wire::Code::missing_blob) && count == 1 &&
+      names_only_its_uploads(line.items.front())) {
+    const Item& item = line.items.front();
+    grid_.at(run.work).commit(
+        {.changes = {wire::Release{item.holding.claim, {item.holding.tuple}}}});
+    grid_.at(run.results).commit({.unpin = {*item.pin}});
+  } else if (outcome.failed_with(wire::Code::missing_blob)) {
     if (count == 1) turn_into_crash(line.items.front().report, outcome.error());
     line.singly = std::max(line.singly, count);
     return send(key);

@@ -11,6 +11,10 @@ constexpr wire::Duration kLogbookDelay = std::chrono::milliseconds(100);
 constexpr std::int64_t kUploadsPerSlot = 2;
 constexpr std::int64_t kReportsPerSlot = 256;
 
+/// A task that finds the disk full more often than this must be filling it by itself.
+constexpr int kWaitsForRoom = 3;
+constexpr std::size_t kMostCramped = 4096;
+
 std::string key_of(const client::Run& run, const client::Offer& offer) {
   return fmt::format("{}/{}/{}", run.key(), client::task_key(offer.stage, offer.index),
                      offer.generation);
@@ -170,8 +174,20 @@ void Slots::vacate(Task& task, Phase next) {
   task.phase = next;
 }
 
+bool Slots::should_wait_for_room(const Task& task) {
+  if (!services_.blobs.local_is_full()) return false;
+  if (cramped_.size() > kMostCramped) cramped_.clear();
+  return ++cramped_[task.key] <= kWaitsForRoom;
+}
+
 void Slots::report(Place task, Attempt::Finished finished) {
   client::Report& report = finished.report;
+  // A server's full disk holds up the whole grid, so it is waited out and not held against anyone.
+  if (report.verdict == client::Verdict::unable && should_wait_for_room(*task)) {
+    release(task);
+    events_.no_room();
+    return events_.changed();
+  }
   report.late = task->holding.lapsed;
   vacate(*task, Phase::reporting);
   task->attempt.reset();

@@ -19,6 +19,8 @@ class Slots {
     /// This device lacks something that the run needs.
     std::function<void(const client::Run&)> unable;
     std::function<void(const client::Run&)> run_over;
+    /// A task has run out of the disk that this device's own server is on.
+    std::function<void()> no_room;
   };
 
   /// Reports whatever the logbook says that this device died under. It keeps the forager told of
@@ -88,6 +90,7 @@ class Slots {
   void start_queued();
   void start(Place task);
   void vacate(Task& task, Phase next);
+  [[nodiscard]] bool should_wait_for_room(const Task& task);
   void report(Place task, Attempt::Finished finished);
   void release(Place task);
   void release_if(const std::function<bool(const Task&)>& chosen);
@@ -112,6 +115,8 @@ class Slots {
   std::int64_t uploading_ = 0;
   std::int64_t reporting_ = 0;
   std::vector<wire::TupleId> logged_;
+  /// How often each task has been given back to wait for room.
+  std::map<std::string, int> cramped_;
   wire::Timer logbook_timer_;
 };
 

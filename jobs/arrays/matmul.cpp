@@ -11,6 +11,9 @@
 namespace skep::jobs {
 namespace {
 
+/// Two small files can ask for any size.
+constexpr std::int64_t kMostProductBytes = std::int64_t{1} << 40;
+
 std::string describe_operand(const formats::Array& array, std::string_view name) {
   return array.is_vector
              ? fmt::format("{} (a vector of {})", wire::printable(name), array.rows)
@@ -65,6 +68,12 @@ Draft draft_matmul(const formats::Array& a, std::string_view a_name, const forma
         "cannot multiply {}: the first has {} and the second has {}, but these must be equal",
         operands, wire::plural(args.inner, a.is_vector ? "element" : "column"),
         wire::plural(b.rows, b.is_vector ? "element" : "row")));
+  }
+  if (args.rows > 0 && args.columns > kMostProductBytes / size_of(args.element()) / args.rows) {
+    throw wire::BadInput(
+        fmt::format("cannot multiply {}: the product would be over the limit of {}; are they the "
+                    "right way round?",
+                    operands, wire::format_size(kMostProductBytes)));
   }
   Draft draft{.kind = std::string(kMatmulKind), .title = operands, .args = wire::to_value(args)};
   add_operand(a, draft);

@@ -5,6 +5,7 @@
 
 #include "client/connection.hpp"
 #include "client/job_status.hpp"
+#include "client/job_tuples.hpp"
 #include "jobs/arrays/blocks.hpp"
 #include "jobs/arrays/fft.hpp"
 #include "jobs/arrays/matmul.hpp"
@@ -59,7 +60,7 @@ std::vector<std::string> JobFiles::inputs() const {
   if (order_.kind == factor::kKind) return {"input.txt"};
   if (order_.kind == kFftKind) return {"input.npy"};
   if (order_.kind == kMatmulKind) return {"a.npy", "b.npy"};
-  if (order_.kind == "run") return {"logs.txt"};
+  if (order_.kind == client::kCommandKind) return {"logs.txt"};
   std::vector<std::string> names;
   while (names.size() < order_.inputs.size())
     names.push_back(fmt::format("input.{}", names.size() + 1));
@@ -70,13 +71,13 @@ std::vector<std::string> JobFiles::answers() const {
   if (order_.kind == factor::kKind) return {"answer.txt"};
   if (order_.kind == kFftKind) return {"answer.npy", "answer.csv", "answer.mtx", "spectrum.svg"};
   if (order_.kind == kMatmulKind) return {"answer.npy", "answer.csv", "answer.mtx"};
-  if (order_.kind == "run") return {"answer.zip", "stdout.txt"};
+  if (order_.kind == client::kCommandKind) return {"answer.zip", "stdout.txt"};
   return {"answer"};
 }
 
 bool JobFiles::has_answer() const {
   // Lines and items are of use by themselves, and part of an array is not.
-  const bool piecemeal = order_.kind == factor::kKind || order_.kind == "run";
+  const bool piecemeal = order_.kind == factor::kKind || order_.kind == client::kCommandKind;
   return piecemeal ? is_final(status_.state) : status_.state == client::JobState::done;
 }
 
@@ -102,7 +103,7 @@ std::string JobFiles::find(const std::string& path) const {
 
 Made JobFiles::make(const std::string& path, const std::string& folder) {
   if (path.empty()) return make("answer", folder);
-  if (order_.kind == "run") {
+  if (order_.kind == client::kCommandKind) {
     if (path.starts_with("input") || path.starts_with("item/") || path.starts_with("answer/"))
       return {make_run_file(*this, path, folder)};
     const std::string name = find(path);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 
+#include "client/job_tuples.hpp"
 #include "jobs/arrays/elements.hpp"
 #include "jobs/arrays/matmul.hpp"
 #include "jobs/arrays/peaks.hpp"
@@ -149,7 +150,7 @@ wire::Value preview_commands(JobFiles& job) {
 wire::Value preview(JobFiles& job, const std::string& scratch) {
   const std::string& kind = job.order().kind;
   if (kind == factor::kKind) return preview_factors(job);
-  if (kind == "run") return preview_commands(job);
+  if (kind == client::kCommandKind) return preview_commands(job);
   if (job.status().state != client::JobState::done) return {};
   if (kind == kFftKind) return preview_spectrum(job);
   return kind == kMatmulKind ? preview_matrix(job, scratch) : wire::Value();

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "jobs/desk/zip.hpp"
+#include "formats/zip.hpp"
 #include "jobs/run/collector.hpp"
 #include "jobs/run/logs.hpp"
 
@@ -40,7 +40,7 @@ std::string make_archive(JobFiles& job, const std::string& folder) {
       collect(job, tree / "files", [&](std::string_view text) { out.write(text); });
   if (!messages.empty()) wire::File::create(tree / "messages.txt").write(messages);
   std::string archive = fmt::format("{}/{}-answer.zip", folder, job.status().id);
-  write_zip(tree.path(), archive);
+  formats::write_zip(tree.path(), archive);
   return archive;
 }
 

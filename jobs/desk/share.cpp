@@ -29,9 +29,7 @@ struct Share::Opened {
   struct stat status {};
 
   /// Leads to this very file, however names change meanwhile.
-  [[nodiscard]] std::string link() const {
-    return fmt::format("/proc/self/fd/{}", handle.descriptor());
-  }
+  [[nodiscard]] std::string link() const { return handle.open_path(); }
   [[nodiscard]] bool is_folder() const { return S_ISDIR(status.st_mode); }
 };
 

@@ -96,8 +96,8 @@ std::string uname_of(const std::string& arch) {
 RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch,
                        const std::string& base)
     : scratch_(scratch),
-      args_{as_bytes(options.command), options.shell, as_bytes(options.collect),
-            options.task_timeout, options.header_once},
+      args_{as_bytes(options.command), options.shell,       as_bytes(options.collect),
+            options.task_timeout,      options.header_once, options.task_output},
       draft_{.kind = "run"} {
   if (options.command.empty() || options.command.front().empty()) {
     throw wire::BadInput(

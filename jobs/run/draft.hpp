@@ -22,7 +22,9 @@ struct RunOptions {
   std::vector<std::string> collect;
   std::optional<wire::Duration> task_timeout;
   bool header_once = false;
-  SKEP_FIELDS(command, shell, each, lines, range, params, send, collect, task_timeout, header_once)
+  std::optional<std::int64_t> task_output;
+  SKEP_FIELDS(command, shell, each, lines, range, params, send, collect, task_timeout, header_once,
+              task_output)
 };
 
 /// A number, or "all", which is 0. Throws `wire::BadInput`.

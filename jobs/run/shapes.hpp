@@ -19,6 +19,9 @@ struct Parameter {
   SKEP_FIELDS(name, values)
 };
 
+/// What one task may give back, unless the user says otherwise: stdout, stderr and files together.
+inline constexpr std::int64_t kUsualTaskOutput = std::int64_t{16} << 30;
+
 /// The order's arguments. Files and lines are listed in its first two inputs: where each record
 /// starts, as 8 bytes with the least first, and then the records. The remaining inputs are the
 /// bundle of what was sent, if anything was.
@@ -28,6 +31,7 @@ struct Args {
   std::vector<wire::Bytes> collect;
   std::optional<wire::Duration> task_timeout;
   bool header_once = false;
+  std::optional<std::int64_t> task_output;
 
   ItemKind items = ItemKind::none;
   std::int64_t count = 1;
@@ -35,8 +39,8 @@ struct Args {
   std::int64_t first = 0;
   std::int64_t width = 0;
   std::vector<Parameter> parameters;
-  SKEP_FIELDS(command, shell, collect, task_timeout, header_once, items, count, first, width,
-              parameters)
+  SKEP_FIELDS(command, shell, collect, task_timeout, header_once, task_output, items, count, first,
+              width, parameters)
 
   [[nodiscard]] std::size_t list_inputs() const {
     return items == ItemKind::files || items == ItemKind::lines ? 2 : 0;
@@ -67,15 +71,16 @@ struct CommandTask {
   wire::Bytes sent_id;
   std::vector<wire::Bytes> collect;
   std::optional<wire::Duration> timeout;
+  std::optional<std::int64_t> most_output;
   SKEP_FIELDS(label, item, arguments, environment, program_from_item, file, file_executable,
-              sent_id, collect, timeout)
+              sent_id, collect, timeout, most_output)
 };
 
 /// A result's value. Its outputs are stdout and stderr, then the bundle of the files that the task
 /// made, if it made any. A part of the answer is a list of such results.
 struct Ran {
   std::string label;
-  /// Absent if it ran out of time.
+  /// Absent if it was stopped, for its time or its output.
   std::optional<std::int64_t> exit_code;
   std::vector<std::string> notes;
   SKEP_FIELDS(label, exit_code, notes)

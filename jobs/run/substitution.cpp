@@ -115,7 +115,8 @@ CommandTask command_for(const Args& args, const Item& item) {
   CommandTask task{.label = item.label,
                    .item = {item.text},
                    .collect = args.collect,
-                   .timeout = args.task_timeout};
+                   .timeout = args.task_timeout,
+                   .most_output = args.task_output};
   if (!placeholders.empty())
     task.environment.push_back({"SKEP_ITEM=" + placeholders.front().text(true)});
 

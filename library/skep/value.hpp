@@ -88,11 +88,9 @@ Value value_of(const T& item) {
   } else if constexpr (wire::detail::Struct<T>) {
     wire::Map map;
     std::string_view names = T::kFieldNames;
-    std::apply(
-        [&](const auto&... member) {
-          (map.emplace_back(wire::detail::pop_name(names), value_of(member)), ...);
-        },
-        item.fields());
+    item.with_fields([&](const auto&... member) {
+      (map.emplace_back(wire::detail::pop_name(names), value_of(member)), ...);
+    });
     return map;
   } else if constexpr (std::is_empty_v<T>) {
     return wire::Map();

@@ -3,3 +3,5 @@ skep_test(sim
           scheduling_test.cpp servers_test.cpp
           simulator_test.cpp toy_grid.cpp
   LIBRARIES skep::memory_grid skep::sim)
+# The linker would use its unoptimised copies of the standard templates for the libraries too.
+target_compile_options(sim_test PRIVATE -Og)

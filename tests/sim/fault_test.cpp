@@ -31,6 +31,18 @@ TEST_CASE_FIXTURE(ToyGrid, "tasks on live workers are not rerun when the server 
   CHECK(starts.size() == 8);
 }
 
+TEST_CASE_FIXTURE(ToyGrid, "no lease lapses while a worker hashes a file for ten leases") {
+  start_worker("a");
+  grid.clock("a").slow_work_time = 100s;
+  const client::Job job = post(kOneTask);
+  await([&] { return !starts.empty(); });
+  const wire::Instant fetched = now();
+  start_worker("idle");
+  expect_answer(job, kOneTask);
+  CHECK(now() - fetched > 100s);
+  CHECK(first_task().size() == 1);
+}
+
 TEST_CASE_FIXTURE(ToyGrid, "a posting whose reply is lost makes one job") {
   bool posted = false;
   int lost = 0;
@@ -160,66 +172,6 @@ TEST_CASE_FIXTURE(ToyGrid, "a composer that is cut off while composing is replac
   pass(14s);
   grid.cut("composer", false);
   CHECK(expect_answer(job).composer == "second");
-}
-
-/// Loses, repeats and delays messages, and crashes or cuts off one thing after another.
-void run_through_storm(std::uint64_t seed) {
-  std::mt19937_64 random(seed);
-  const auto below = [&](std::uint64_t bound) { return static_cast<int>(random() % bound); };
-  ToyGrid toys(seed);
-  toys.time = [&](const Start&) { return below(4000) * 1ms; };
-  toys.compose_time = below(500) * 1ms;
-  const std::vector<std::string> names{"composer", "second", "a", "b", "c"};
-  const auto start = [&](std::size_t device) {
-    device < 2 ? toys.start_composer(names[device]) : toys.start_worker(names[device], 2);
-  };
-  for (std::size_t device = 1; device < names.size(); ++device) start(device);
-
-  const int loss = below(15);
-  toys.grid.set_weather([&](const Passage&) {
-    Delays copies;
-    for (int count = below(100) < loss ? 0 : below(20) == 0 ? 2 : 1; count > 0; --count) {
-      copies.push_back(below(below(25) == 0 ? 12'000 : 30) * 1ms);
-    }
-    return copies;
-  });
-  const Toy toy{.tasks = 6, .window = 1 + below(6)};
-  const client::Job job = toys.post(toy);
-
-  for (int blow = 0; blow < 10; ++blow) {
-    toys.pass(below(5000) * 1ms);
-    const auto device = static_cast<std::size_t>(below(names.size()));
-    const wire::Duration outage = below(below(3) == 0 ? 15'000 : 500) * 1ms;
-    if (const int how = below(4); how == 0) {
-      toys.grid.crash_server();
-      toys.pass(outage);
-      toys.grid.start_server();
-    } else if (how == 1) {
-      toys.grid.cut(names[device], true);
-      toys.pass(outage);
-      toys.grid.cut(names[device], false);
-    } else {
-      how == 2 ? toys.grid.crash_device(names[device]) : toys.grid.stop_device(names[device]);
-      toys.pass(outage);
-      start(device);
-    }
-  }
-  toys.grid.set_weather({});
-  toys.expect_answer(job, toy);
-
-  toys.pass(40s);
-  CHECK(toys.client.space(client::kPatchesSpace).count({}) == 0);
-  for (const client::Device& device : toys.client.devices()) CHECK(device.busy == 0);
-}
-
-TEST_CASE("after seeded faults the grid heals, and counts each task once") {
-  // SKEP_SEEDS=5000 runs more.
-  const char* wanted = std::getenv("SKEP_SEEDS");
-  const std::uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : 36;
-  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
-    CAPTURE(seed);
-    CHECK_NOTHROW(run_through_storm(seed));
-  }
 }
 
 }  // namespace

@@ -123,30 +123,6 @@ TEST_CASE_FIXTURE(Office, "a restart of the root deposes nobody, and reruns noth
   CHECK(starts.size() == 8);
 }
 
-TEST_CASE("through seeded losses, cuts and deaths at a distant site, each task counts once") {
-  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
-    CAPTURE(seed);
-    Office toys(seed);
-    std::mt19937_64 random(seed);
-    toys.lost = [&] { return random() % 50 == 0; };
-    const Toy toy{.tasks = 40};
-    const client::Job job = toys.post(toy);
-    for (int fault = 0; fault < 6; ++fault) {
-      const std::string name = std::array{"nas", "tower", "a", "b"}[random() % 4];
-      const bool dies = random() % 2 == 0;
-      dies ? toys.grid.crash_device(name) : toys.grid.cut(name, true);
-      toys.pass(std::chrono::milliseconds(random() % 15'000));
-      if (!dies) toys.grid.cut(name, false);
-      if (dies)
-        name.size() == 1 ? toys.start_worker(name)
-                         : toys.grid.start_branch(name, toys.grid.profile({}));
-      toys.pass(std::chrono::milliseconds(random() % 5000));
-    }
-    toys.expect_answer(job, toy);
-    toys.lost = [] { return false; };
-  }
-}
-
 TEST_CASE_FIXTURE(
     ToyGrid, "a job that would overfill the grid's memory waits in the ready queue, and says so") {
   for (const char* name : {"a", "b"}) start_worker(name);

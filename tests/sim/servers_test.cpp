@@ -48,6 +48,32 @@ TEST_CASE_FIXTURE(Shelved, "no device talks to a revoked server, even if that go
   CHECK(messages == 0);
 }
 
+TEST_CASE_FIXTURE(Shelved, "the jobs whose results a revoked server holds go with it") {
+  post({.tasks = 20}, {}, "shelved");
+  pass(3s);
+  grid.crash_device("shelf");
+  client.revoke("shelf");
+  CHECK(client.jobs().empty());
+  CHECK(client.space(client::kPatchesSpace).count({}) == 0);
+  expect_answer(post({}, {}, "shelved"));
+}
+
+TEST_CASE_FIXTURE(ToyGrid, "a job goes on once the dead server that held its tasks is revoked") {
+  node::Device::Profile bench = grid.profile({client::Role::space});
+  bench.hosts_work = true;
+  grid.start_branch("bench", bench);
+  start_worker("pi");
+  pass(5s);
+  const Toy toy{.tasks = 20};
+  const client::Job job = post(toy);
+  pass(5s);
+  grid.crash_device("bench");
+  pass(1min);
+  CHECK(job.status().waiting_for.value_or("").starts_with("the server that holds its tasks"));
+  client.revoke("bench");
+  expect_answer(job, toy);
+}
+
 TEST_CASE_FIXTURE(ToyGrid, "hundreds of jobs that wait for an absent device hold up no other") {
   start_worker("pi");
   const Toy tiny{.tasks = 1, .bytes = 1};

@@ -35,7 +35,7 @@ struct EngineRig {
   space::Ticket ticket() { return {wire::SessionId{1}, wire::RequestId{++requests}}; }
 
   std::int64_t read(wire::Read request) {
-    engine->read(ticket(), std::move(request));
+    engine->read(ticket(), "device", std::move(request));
     return requests;
   }
   std::int64_t claim(wire::Claim request, const std::string& device = "device") {

@@ -1,10 +1,10 @@
-// The server as a client meets it, message by message, and its database.
+// The server as a client meets it, message by message.
 #include <doctest/doctest.h>
-#include <sqlite3.h>
 
 #include <limits>
 
 #include "space/server.hpp"
+#include "tests/space/conversation.hpp"
 #include "wire/file.hpp"
 #include "wire/limits.hpp"
 #include "wire/manual_loop.hpp"
@@ -12,86 +12,6 @@
 
 namespace skep::test {
 namespace {
-
-using namespace std::chrono_literals;
-
-class OpenGate final : public space::Gate {
- public:
-  [[nodiscard]] std::string space() const override { return "members"; }
-  space::Pass pass(space::Table& /*table*/, const wire::PublicKey& /*key*/) override {
-    return {wire::Admission::admitted, "anyone"};
-  }
-  wire::Paired pair(space::Engine& /*engine*/, const wire::PublicKey& /*invitation*/,
-                    const wire::Pair& /*request*/) override {
-    return {};
-  }
-};
-
-/// A server with the space "s", and one client that speaks the protocol by hand.
-struct Conversation {
-  Conversation() { start(memory); }
-
-  void start(space::Store& store) {
-    server = std::make_unique<space::Server>(
-        loop, space::Server::Parts{wire::ServerId{1}, &store, blobs.get(), &gate});
-    server->apply({.changes = {wire::MakeSpace{"s"}}});
-    server->listen(network.listen("server"));
-    connect();
-  }
-  void crash_and_restart() {
-    memory.broken = true;
-    server.reset();
-    memory.broken = false;
-    start(memory);
-  }
-  void connect() {
-    link = network.dialer({})("server", {.message =
-                                             [this](std::string_view frame) {
-                                               replies.push_back(wire::decode_reply(frame));
-                                             },
-                                         .down = [](std::string_view /*why*/) {}});
-    session = std::get<wire::Welcome>(send(0, wire::Hello{.session = session}).value()).session;
-  }
-
-  /// The last reply that comes at once, if any does.
-  std::optional<wire::ReplyBody> send(std::int64_t id, const wire::RequestBody& body) {
-    replies.clear();
-    link->send(wire::encode_request(wire::RequestId{id}, acks, body));
-    loop.run_for(0s);
-    return replies.empty() ? std::nullopt : std::optional(replies.back().body);
-  }
-  template <class Request>
-  typename Request::Reply ask(const Request& request) {
-    return std::get<typename Request::Reply>(send(++last_id, request).value());
-  }
-  wire::Code refusal(const wire::RequestBody& body) {
-    return std::get<wire::Failure>(send(++last_id, body).value()).code;
-  }
-  static wire::Batch out(wire::Tuple tuple, const std::string& key = {}) {
-    return {.changes = {wire::Put{"s", std::move(tuple), key}}};
-  }
-  std::int64_t count() { return ask(wire::Count{"s"}).value; }
-
-  wire::Upload upload(const std::string& data) {
-    const wire::Upload upload{{wire::sha256(data), std::ssize(data), wire::ServerId{1}},
-                              wire::PinId{5}};
-    ask(wire::BlobWrite{upload, 0, {data}});
-    REQUIRE(ask(wire::BlobSeal{upload}).sealed);
-    return upload;
-  }
-
-  wire::ManualLoop loop;
-  wire::MemoryNetwork network{loop};
-  space::MemoryStore memory;
-  std::unique_ptr<space::BlobStore> blobs = space::make_blob_table();
-  OpenGate gate;
-  std::unique_ptr<space::Server> server;
-  std::unique_ptr<wire::Link> link;
-  std::vector<wire::Reply> replies;
-  wire::SessionId session{};
-  wire::RangeSet acks;
-  std::int64_t last_id = 0;
-};
 
 TEST_CASE_FIXTURE(Conversation, "a retry has no second effect, across a restart too") {
   const wire::TupleId version = ask(out({1})).version;
@@ -240,56 +160,75 @@ TEST_CASE_FIXTURE(Conversation, "an upload has no holes, no long chunks, and mus
   CHECK(blobs->list().empty());
 }
 
-TEST_CASE_FIXTURE(Conversation, "awkward numbers survive the wire and a restart from SQLite") {
-  using Integer = std::numeric_limits<std::int64_t>;
-  const wire::Tuple tuple{
-      2.0, 2, -0.0, std::numeric_limits<double>::quiet_NaN(), Integer::min(), Integer::max()};
-  const wire::TempFolder folder;
-  for (const bool first : {true, false}) {
-    server.reset();
-    const auto store = space::open_sqlite_store(folder / "db");
-    start(*store);
-    if (first) ask(out(tuple));
-    const wire::Page page = ask(wire::Read{"s", {tuple.begin(), tuple.end()}, {}, {}, 1, 0s});
-    server.reset();
-    REQUIRE(page.entries.size() == 1);
-    CHECK(page.entries.front().tuple == tuple);
+TEST_CASE_FIXTURE(Conversation,
+                  "a device may have only so many requests waiting, in all its sessions") {
+  std::vector<std::unique_ptr<wire::Link>> earlier;
+  const auto new_session = [&] {
+    earlier.push_back(std::move(link));
+    session = {};
+    connect();
+  };
+  SUBCASE("by their number") {
+    for (std::size_t i = 0; i < wire::limits::kDeviceWaiters; ++i) {
+      if (i % wire::limits::kOpenRequests == 0) new_session();
+      REQUIRE_FALSE(send(++last_id, wire::Read{"s"}));
+    }
   }
+  SUBCASE("by their size") {
+    const wire::Read large{"s",
+                           {wire::Bytes{std::string(wire::limits::kDeviceWaiterBytes / 16, 'x')}}};
+    for (int i = 0; i < 16; ++i) REQUIRE_FALSE(send(++last_id, large));
+  }
+  new_session();
+  CHECK(refusal(wire::Read{"s"}) == wire::Code::full);
+  CHECK(count() == 0);
+  earlier.back()->send(wire::encode_request({}, {}, wire::Bye{}));
+  CHECK_FALSE(send(++last_id, wire::Read{"s"}));
 }
 
-void run_sql(const std::string& path, const char* sql) {
-  sqlite3* database = nullptr;
-  REQUIRE(sqlite3_open(path.c_str(), &database) == SQLITE_OK);
-  CHECK(sqlite3_exec(database, sql, nullptr, nullptr, nullptr) == SQLITE_OK);
-  sqlite3_close(database);
+TEST_CASE_FIXTURE(
+    Conversation,
+    "a device may have only so many sessions, and a new one displaces one that has gone") {
+  const wire::SessionId first = session;
+  std::vector<std::unique_ptr<wire::Link>> earlier;
+  while (earlier.size() + 1 < wire::limits::kDeviceSessions) {
+    earlier.push_back(std::move(link));
+    session = {};
+    connect();
+  }
+  earlier.push_back(std::move(link));
+  dial();
+  CHECK(std::get<wire::Failure>(send(0, wire::Hello{}).value()).code == wire::Code::full);
+  loop.run_for(1min);
+  const std::size_t rows = memory.size();
+  session = {};
+  connect();
+  CHECK(memory.size() == rows);
+  session = first;
+  connect();
+  CHECK(session != first);
 }
 
-TEST_CASE("a newer, foreign, damaged or locked database is refused and left untouched") {
-  const wire::TempFolder folder;
-  const std::string path = folder / "db";
-  std::unique_ptr<space::Store> holder;
-  const char* words = "";
-  SUBCASE("newer") {
-    space::open_sqlite_store(path);
-    run_sql(path, "PRAGMA user_version = 1000");
-    words = "upgrade Skep";
-  }
-  SUBCASE("foreign") {
-    run_sql(path, "CREATE TABLE recipes (name)");
-    words = "not a Skep database";
-  }
-  SUBCASE("damaged") {
-    space::open_sqlite_store(path);
-    wire::File::open_or_create(path).write_at(100, std::string(500, '\xff'));
-    words = "malformed";
-  }
-  SUBCASE("locked") {
-    holder = space::open_sqlite_store(path);
-    words = "another server";
-  }
-  const std::string before = wire::File::open(path).read_to_end();
-  CHECK_THROWS_WITH(space::open_sqlite_store(path), doctest::Contains(words));
-  CHECK((wire::File::open(path).read_to_end() == before));
+TEST_CASE_FIXTURE(
+    Conversation,
+    "a server whose tuples fill its memory refuses writes, but not cancels or removals") {
+  memory_limit = 1 << 20;
+  crash_and_restart();
+  wire::Batch batch = out({wire::Bytes{std::string(110 << 10, 'x')}});
+  for (int i = 0; i < 10; ++i) ask(batch);
+  CHECK(refusal(batch) == wire::Code::full);
+  batch.urgent = true;
+  for (int i = 0; i < 2; ++i) ask(batch);
+  CHECK(refusal(batch) == wire::Code::full);
+  ask(wire::Batch{.changes = {wire::Erase{"s"}}});
+  CHECK_NOTHROW(ask(out({1})));
+}
+
+TEST_CASE_FIXTURE(Conversation, "a tuple may hold only so many values") {
+  wire::List values(wire::limits::kTupleValues - 1);
+  CHECK_NOTHROW(ask(out({values})));
+  values.emplace_back();
+  CHECK(refusal(out({values})) == wire::Code::bad_input);
 }
 
 }  // namespace

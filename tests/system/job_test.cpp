@@ -153,6 +153,8 @@ TEST_CASE("every command's help has an example") {
                               "submit",
                               "service",
                               "service install work",
+                              "backup",
+                              "restore",
                               "pilots slurm"}) {
     Words words = wire::split(command, ' ');
     words.emplace_back("--help");

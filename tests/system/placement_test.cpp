@@ -123,7 +123,6 @@ TEST_CASE("a device runs only as many tasks at once as their slots and memory al
   CHECK_EXIT(grid.skep({"run", "--range", "1..4", "--task-slots", "3", "--shell", "--", alone}), 0);
   CHECK_EXIT(grid.skep({"run", "--range", "1..4", "--task-memory", "60M", "--shell", "--", alone}),
              0);
-  CHECK(grid.skep({"run", "--", "nice"}).out == "19\n");
 }
 
 TEST_CASE("the cache stays within --disk, and an input that cannot fit goes elsewhere") {

@@ -86,7 +86,7 @@ TEST_CASE("a task resumes from its checkpoint after its worker is stopped or kil
 
 TEST_CASE("the owner's pause lasts through a reboot, and tasks run at the lowest priority") {
   TestGrid grid({"--slots", "0"});
-  grid.start_worker("laptop", {"--allow-commands"});
+  grid.start_worker("laptop", {"--allow-commands"}, {"SKEP_KEEP_PRIORITY="});
   CHECK_EXIT(grid.skep_as("laptop", {"pause"}), 0);
   grid.kill("laptop");
   grid.restart("laptop");

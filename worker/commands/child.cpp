@@ -66,12 +66,19 @@ void Capture::add(std::string_view data) {
   if (recent_.size() > kTailBytes) recent_.erase(0, recent_.size() - kTailBytes);
 }
 
+void Capture::keep_only(std::size_t bytes) {
+  if (file_) wire::remove_tree(file_->path());
+  file_.reset();
+  recent_.erase(0, recent_.size() - std::min(bytes, recent_.size()));
+}
+
 void Capture::hand_over() {
   file_ ? context_.add_output_file(file_->path()) : context_.add_output(recent_);
 }
 
 std::optional<int> run_child(jobs::Launch launch, std::optional<wire::Duration> timeout,
-                             Capture& out, Capture& err, const std::function<void()>& tick) {
+                             std::int64_t most_output, Capture& out, Capture& err,
+                             const std::function<void()>& tick) {
   Pipe out_pipe(out);
   Pipe err_pipe(err);
   launch.descriptors = {-1, out_pipe.write_end.descriptor(), err_pipe.write_end.descriptor()};
@@ -82,7 +89,8 @@ std::optional<int> run_child(jobs::Launch launch, std::optional<wire::Duration> 
 
   const auto deadline = timeout ? Clock::now() + *timeout : Clock::time_point::max();
   std::optional<int> status;
-  for (auto next_tick = Clock::now() + kTick; !status && Clock::now() < deadline;
+  for (auto next_tick = Clock::now() + kTick;
+       !status && Clock::now() < deadline && out.size() + err.size() <= most_output;
        status = jobs::try_reap(child)) {
     auto until = std::min(next_tick, deadline);
     if (exit_signal.descriptor() < 0) until = std::min(until, Clock::now() + kExitCheck);

@@ -15,6 +15,9 @@ class Capture {
   explicit Capture(jobs::Context& context) : context_(context) {}
 
   void add(std::string_view data);
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  /// Forgets all but the last `bytes`, or as many of them as it has at hand.
+  void keep_only(std::size_t bytes);
   [[nodiscard]] jobs::run::Tail tail() const { return {size_, {recent_}}; }
   /// Makes it the context's next output.
   void hand_over();
@@ -28,9 +31,10 @@ class Capture {
 };
 
 /// Runs a command to its end, and then ends whatever it left running. `tick` is called ten times
-/// a second meanwhile. Returns its wait status, or nothing if it ran out of time.
-/// Throws `std::system_error` if it cannot start.
+/// a second meanwhile. Returns its wait status, or nothing if it ran out of time, or wrote more
+/// than `most_output`. Throws `std::system_error` if it cannot start.
 std::optional<int> run_child(jobs::Launch launch, std::optional<wire::Duration> timeout,
-                             Capture& out, Capture& err, const std::function<void()>& tick);
+                             std::int64_t most_output, Capture& out, Capture& err,
+                             const std::function<void()>& tick);
 
 }  // namespace skep::worker

@@ -81,10 +81,11 @@ class CommandKind final : public jobs::JobKind {
     if (task.file)
       workspace_->add_item(task.file->data, context.input_content(0), task.file_executable);
 
-    run::Ran ran{.label = task.label,
-                 .exit_code = run_command(task, workspace_->folder(), context)};
+    Exited exited = run_command(task, workspace_->folder(), context);
+    run::Ran ran{.label = task.label, .exit_code = exited.code};
     Workspace::Harvest harvest = workspace_->harvest(task.collect);
-    hand_over_files(harvest.files, context);
+    for (const run::LocalFile& file : harvest.files) exited.room -= file.size;
+    exited.room < 0 ? fail_for_output(task, context) : hand_over_files(harvest.files, context);
     ran.notes = std::move(harvest.notes);
     workspace_->sweep();
     return wire::to_value(ran);

@@ -16,6 +16,7 @@ using jobs::run::CommandTask;
 // What shells exit with when they cannot run a program, and when they cannot find it.
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
+constexpr std::size_t kLastWordsBytes = 1 << 10;
 constexpr int kTicksPerNews = 10;
 constexpr int kTickOfFirstNews = 3;
 /// A command that fails with less than this left on the disk is taken to have run out.
@@ -87,11 +88,15 @@ int judge_failure_to_start(const std::system_error& error, const jobs::Launch& l
   return number == ENOENT ? kNotFound : kCannotRun;
 }
 
-/// Returns a wait status, or nothing if the time ran out.
+std::int64_t most_output(const CommandTask& task) {
+  return task.most_output.value_or(jobs::run::kUsualTaskOutput);
+}
+
+/// Returns a wait status, or nothing if it was stopped.
 std::optional<int> launch_and_wait(jobs::Launch launch, const CommandTask& task, Capture& out,
                                    Capture& err, const std::function<void()>& tick) {
   try {
-    return run_child(launch, task.timeout, out, err, tick);
+    return run_child(launch, task.timeout, most_output(task), out, err, tick);
   } catch (const std::system_error& error) {
     const std::string program = launch.arguments.front();
     const bool has_path = program.find('/') != std::string::npos;
@@ -107,8 +112,12 @@ std::optional<int> launch_and_wait(jobs::Launch launch, const CommandTask& task,
 
 }  // namespace
 
-std::optional<std::int64_t> run_command(const CommandTask& task, const std::string& folder,
-                                        jobs::Context& context) {
+void fail_for_output(const CommandTask& task, jobs::Context& context) {
+  context.fail(fmt::format("gave more than {} of output, which was dropped (--task-output)",
+                           wire::format_size(most_output(task))));
+}
+
+Exited run_command(const CommandTask& task, const std::string& folder, jobs::Context& context) {
   if (task.arguments.empty()) throw wire::BadInput("a task has no command");
   jobs::Launch launch{.arguments = as_strings(task.arguments),
                       .environment = as_strings(task.environment),
@@ -131,7 +140,12 @@ std::optional<std::int64_t> run_command(const CommandTask& task, const std::stri
     context.skip_checkpoint();  // Asking shows the device that this task can save.
   const std::optional<int> status = launch_and_wait(std::move(launch), task, out, err, tick);
 
-  if (status != 0) {
+  const std::int64_t room = most_output(task) - out.size() - err.size();
+  if (room < 0) {
+    fail_for_output(task, context);
+    out.keep_only(0);
+    err.keep_only(kLastWordsBytes);
+  } else if (status != 0) {
     checkpoint.save_if_changed();  // For the next attempt, or a retry.
     const std::string tail = err.tail().text.data;
     if (wire::free_bytes(context.workshop()) < kNearlyFull) throw jobs::Unable("its disk is full");
@@ -149,7 +163,7 @@ std::optional<std::int64_t> run_command(const CommandTask& task, const std::stri
   }
   out.hand_over();
   err.hand_over();
-  return status ? std::optional<std::int64_t>(WEXITSTATUS(*status)) : std::nullopt;
+  return {status ? std::optional<std::int64_t>(WEXITSTATUS(*status)) : std::nullopt, room};
 }
 
 }  // namespace skep::worker

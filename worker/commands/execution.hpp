@@ -5,15 +5,24 @@
 
 namespace skep::worker {
 
+struct Exited {
+  /// Nothing if it was stopped.
+  std::optional<std::int64_t> code;
+  /// What its streams have left of its limit on output.
+  std::int64_t room = 0;
+};
+
+void fail_for_output(const jobs::run::CommandTask& task, jobs::Context& context);
+
 /// Runs one command in `folder`, adds its stdout and stderr to the context's outputs, and judges
-/// how it ended. Returns its exit code, or nothing if it ran out of time.
+/// how it ended.
 ///
 /// | It                                  | So this                         |
 /// |-------------------------------------|---------------------------------|
-/// | exits non-zero, or runs out of time | fails the context: a result     |
+/// | exits non-zero, or passes a limit   | fails the context: a result     |
 /// | dies by a signal                    | throws: a strike                |
 /// | lacks a program or disk space       | throws `Unable`: try elsewhere  |
-std::optional<std::int64_t> run_command(const jobs::run::CommandTask& task,
-                                        const std::string& folder, jobs::Context& context);
+Exited run_command(const jobs::run::CommandTask& task, const std::string& folder,
+                   jobs::Context& context);
 
 }  // namespace skep::worker

@@ -1,0 +1,68 @@
+// backup and restore.
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "node/backup.hpp"
+#include "wire/text.hpp"
+
+namespace skep::cli {
+namespace {
+
+Exit tell_contents(std::string_view done, const node::BackupContents& contents) {
+  say(fmt::format("{} {}, {} and the pairings of {}", done, wire::plural(contents.jobs, "job"),
+                  wire::plural(contents.tuples, "tuple"),
+                  wire::plural(contents.devices, "device")));
+  if (contents.missing_blobs == 0) return Exit::success;
+  say(fmt::format("the server had lost {}, so some inputs or answers cannot be read",
+                  wire::plural(contents.missing_blobs, "blob")));
+  return Exit::failure;
+}
+
+struct BackupCommand {
+  std::string file;
+
+  void declare(const Command& command) {
+    command.argument("FILE", "The backup to write. It holds the server's secret keys", file);
+  }
+
+  [[nodiscard]] Exit run() const {
+    return tell_contents(
+        "saved", node::back_up(client::Home(), file,
+                               [](const std::string& beside) { return scratch_folder(beside); }));
+  }
+};
+
+struct RestoreCommand {
+  std::string file;
+
+  void declare(const Command& command) {
+    command.argument("FILE", "A backup from `skep backup`", file);
+  }
+
+  [[nodiscard]] Exit run() const {
+    const node::BackupContents contents = node::restore(client::Home(), file);
+    const Exit exit = tell_contents("restored", contents);
+    say("see that the old server is stopped for good, then run `skep serve` here");
+    if (contents.root) {
+      say("if the address has changed, run `skep join --address HOST:PORT` on each device. One "
+          "that was revoked after the backup must be revoked again");
+    }
+    return exit;
+  }
+};
+
+}  // namespace
+
+void add_backup_commands(const Command& program) {
+  add_command<BackupCommand>(program, "backup",
+                             "Save a server's keys, jobs, answers and tuples, even while it runs",
+                             "skep backup /media/usb/skep.zip");
+  add_command<RestoreCommand>(program, "restore",
+                              "Fill an empty home from a backup, on any machine",
+                              "skep restore /media/usb/skep.zip && skep serve");
+}
+
+}  // namespace skep::cli

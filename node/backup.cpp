@@ -1,0 +1,230 @@
+#include "node/backup.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "client/dial.hpp"
+#include "client/job_tuples.hpp"
+#include "formats/zip.hpp"
+#include "node/daemon.hpp"
+#include "space/blob_store.hpp"
+#include "space/engine.hpp"
+#include "web/certificate.hpp"
+#include "wire/json.hpp"
+
+namespace skep::node {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kLabelFile = "skep-backup.json";
+/// Within a home, until all of a backup has been checked.
+constexpr std::string_view kUnpackingFolder = "restoring";
+/// The pairing is last, because it is what makes a home a device's.
+constexpr auto kSmallFiles = std::to_array<std::string_view>(
+    {client::kKeyFile, kConfigFile, web::kCertificateFile, web::kCertificateKeyFile,
+     client::kKnownServersFile, client::kPairingFile});
+
+struct BackupLabel {
+  std::int64_t version = 1;
+  std::string release;
+  /// How many files follow.
+  std::int64_t files = 0;
+  SKEP_FIELDS(version, release, files)
+};
+
+/// A database that no server is using, read whole. That verifies every row.
+class Archived {
+ public:
+  explicit Archived(const std::string& path)
+      : store_(space::open_sqlite_store(path, space::Expect::data)) {
+    store_->load([this](std::int64_t id, const space::Row& row) {
+      if (row.kind == space::RowKind::meta) now_ = journal_.resume(row);
+      engine_.load(id, row);
+    });
+    engine_.start(now_);
+  }
+
+  /// The home's own blobs that its tuples name.
+  std::set<wire::Hash> blobs(const client::Home& home) {
+    const wire::ServerId server = home.keys().key.server_id();
+    std::set<wire::Hash> hashes;
+    visit([&](const space::Stored& tuple) {
+      for (const wire::BlobRef& blob : space::blobs_in(tuple.tuple)) {
+        if (blob.server == server) hashes.insert(blob.hash);
+      }
+    });
+    return hashes;
+  }
+
+  BackupContents contents(const client::Home& home) {
+    BackupContents found{.root = home.is_root()};
+    visit([&](const space::Stored& tuple) {
+      const std::string& space = tuple.space->name;
+      found.jobs += std::int64_t{space == client::kJobsSpace};
+      found.tuples += std::int64_t{!space.starts_with(client::kOwnSpaces)};
+      const auto member = space == client::kMembersSpace
+                              ? client::body_of<client::Member>(tuple.tuple)
+                              : std::nullopt;
+      found.devices += std::int64_t{member && !member->revoked};
+    });
+    return found;
+  }
+
+  /// The original may have gone on, and spent invitations and ids that this copy has not.
+  void part_from_original() {
+    wire::Batch batch;
+    visit([&](const space::Stored& tuple) {
+      const auto invited = tuple.space->name == client::kMembersSpace
+                               ? client::body_of<client::Invited>(tuple.tuple)
+                               : std::nullopt;
+      if (invited && invited->used_by.empty())
+        batch.changes.emplace_back(wire::Remove{client::kMembersSpace, tuple.key});
+    });
+    engine_.apply(std::move(batch));
+    journal_.skip_ids_of_original();
+    journal_.commit(*store_, now_);
+  }
+
+ private:
+  void visit(const std::function<void(const space::Stored&)>& look) {
+    for (const auto& [name, space] : engine_.table().spaces()) {
+      for (const auto& [id, tuple] : space.tuples) look(tuple);
+    }
+  }
+
+  std::unique_ptr<space::Store> store_;
+  space::Journal journal_{true};
+  space::Engine engine_{journal_};
+  wire::Instant now_;
+};
+
+std::string blob_name(const wire::Hash& hash) {
+  return fmt::format("{}/{}", client::kServerBlobsFolder, wire::to_hex(hash));
+}
+
+bool belongs_in_backup(const std::string& name) {
+  wire::Hash hash{};
+  return name == kLabelFile || name == client::kDatabaseFile ||
+         std::ranges::count(kSmallFiles, name) > 0 ||
+         (wire::from_hex(fs::path(name).filename().string(), hash) && name == blob_name(hash));
+}
+
+/// Unpacks into a folder that is laid out as a home, and checks what can be without the database.
+void unpack(const std::string& path, const client::Home& into) {
+  const auto not_a_backup = [&] {
+    return wire::BadInput(
+        fmt::format("{} is not a backup that `skep backup` made", wire::printable(path)));
+  };
+  std::optional<BackupLabel> label;
+  const auto read_label = [&] {
+    if (label) return;
+    const auto json = wire::parse_json(into.read(kLabelFile).value_or(""));
+    if (!json) throw not_a_backup();
+    label = wire::from_value<BackupLabel>(*json);
+    if (label->version > BackupLabel().version)
+      throw wire::BadInput(fmt::format("{} was made by Skep {}; upgrade to that to restore it",
+                                       wire::printable(path), wire::printable(label->release)));
+  };
+  wire::make_folders(into / client::kServerBlobsFolder);
+  std::set<std::string> names;
+  formats::unpack_zip(path, [&](const std::string& name) {
+    if (name != kLabelFile) read_label();
+    if (!belongs_in_backup(name) || !names.insert(name).second) throw not_a_backup();
+    return wire::File::create(into / name);
+  });
+  read_label();
+  if (std::ssize(names) != label->files + 1 || !into.has(client::kKeyFile) || !into.pairing())
+    throw not_a_backup();
+  wire::sync_folder(into / client::kServerBlobsFolder);
+}
+
+void require_empty(const client::Home& home) {
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(home.path(), absent)) {
+    if (entry.path().extension() == ".lock" || entry.path().filename() == kUnpackingFolder)
+      continue;
+    throw wire::BadInput(fmt::format(
+        "{} is not empty; move it aside, or set SKEP_HOME to a new folder", home.path()));
+  }
+}
+
+}  // namespace
+
+BackupContents back_up(const client::Home& home, const std::string& path,
+                       const std::function<std::string(const std::string& parent)>& make_scratch) {
+  if (!home.pairing() || !home.has(client::kDatabaseFile)) {
+    throw wire::BadInput(
+        fmt::format("{} is not a server's home; run this where `skep serve` runs. Other devices "
+                    "keep nothing that needs a backup",
+                    home.path()));
+  }
+  const fs::path place = fs::weakly_canonical(fs::absolute(path));
+  if (place.string().starts_with(fs::canonical(home.path()).string() + "/"))
+    throw wire::BadInput("a backup cannot lie within the home that it is of");
+  if (fs::exists(place) && !fs::is_regular_file(place))
+    throw wire::BadInput(fmt::format("{} is not a regular file", wire::printable(path)));
+  wire::PendingFile archive(path, 0600);
+  fs::permissions(archive.file().open_path(), fs::perms::owner_read | fs::perms::owner_write);
+  // Beside the backup, since the server's own disk may be full.
+  const client::Home scratch(make_scratch(place.parent_path()));
+
+  const wire::File hold = space::hold_blob_folder(home / client::kServerBlobsFolder);
+  space::copy_sqlite_store(home / client::kDatabaseFile, scratch / client::kDatabaseFile);
+  Archived database(scratch / client::kDatabaseFile);
+  BackupContents contents = database.contents(home);
+  std::vector<std::string> names;
+  for (const std::string_view name : kSmallFiles) {
+    if (home.has(name)) names.emplace_back(name);
+  }
+  for (const wire::Hash& hash : database.blobs(home)) {
+    home.has(blob_name(hash)) ? names.push_back(blob_name(hash)) : void(++contents.missing_blobs);
+  }
+
+  const BackupLabel label{.release = std::string(wire::release()), .files = std::ssize(names) + 1};
+  wire::File::create(scratch / kLabelFile).write(wire::to_json(wire::to_value(label)) + "\n");
+  formats::ZipWriter zip(archive.file());
+  for (const std::string_view name : {kLabelFile, client::kDatabaseFile})
+    zip.add(std::string(name), wire::File::open(scratch / name));
+  for (const std::string& name : names) zip.add(name, wire::File::open(home / name));
+  zip.finish();
+  archive.publish_synced();
+  return contents;
+}
+
+BackupContents restore(const client::Home& home, const std::string& path) {
+  if (!fs::is_regular_file(path))
+    throw wire::BadInput(fmt::format("there is no file {}", wire::printable(path)));
+  require_empty(home);
+  const std::optional<wire::File> lock = home.try_lock(kDeviceLock);
+  if (!lock) throw wire::BadInput(fmt::format("{} is in use", home.path()));
+  const client::Home unpacked(home / kUnpackingFolder);
+  wire::remove_tree(unpacked.path());
+  const auto tidy = wire::on_drop([&] { wire::remove_tree(unpacked.path()); });
+  unpack(path, unpacked);
+
+  BackupContents contents;
+  try {
+    Archived database(unpacked / client::kDatabaseFile);
+    contents = database.contents(unpacked);
+    for (const wire::Hash& hash : database.blobs(unpacked))
+      contents.missing_blobs += std::int64_t{!unpacked.has(blob_name(hash))};
+    database.part_from_original();
+  } catch (const wire::Error& error) {
+    if (error.code() == wire::Code::full) throw;
+    throw wire::BadInput(fmt::format("{}: {}", wire::printable(path), error.what()));
+  }
+
+  const auto move_in = [&](std::string_view name) {
+    if (unpacked.has(name)) fs::rename(unpacked / name, home / name);
+  };
+  move_in(client::kServerBlobsFolder);
+  move_in(client::kDatabaseFile);
+  move_in(std::string(client::kDatabaseFile) + "-wal");  // If closing could not fold it in.
+  std::ranges::for_each(kSmallFiles, move_in);
+  wire::sync_folder(home.path());
+  return contents;
+}
+
+}  // namespace skep::node
