@@ -41,7 +41,7 @@ function(skep_python_test suite file)
   endforeach()
 endfunction()
 
-foreach(suite wire formats roles space client factor arrays composer worker coordinator sim
-              system web page examples network samples)
+foreach(suite wire formats roles space client factor arrays composer worker coordinator sim storm
+              fuzz system durability limits web page examples network samples soak)
   add_subdirectory(${suite})
 endforeach()

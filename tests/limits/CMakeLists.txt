@@ -1,0 +1,1 @@
+skep_python_test(limits limits_test.py)

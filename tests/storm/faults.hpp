@@ -1,0 +1,36 @@
+#pragma once
+
+#include "tests/storm/world.hpp"
+
+namespace skep::storm {
+
+/// Strikes the world's machines and links at random. Faults overlap, and each ends by itself.
+class Faults {
+ public:
+  /// `kill_owner` ends the process of the client that posts the jobs.
+  Faults(World& world, wire::Duration duration, std::function<void()> kill_owner);
+
+  /// No more are coming, and all have ended.
+  [[nodiscard]] bool over() const { return !striking_ && open_ == 0; }
+
+ private:
+  void strike();
+  void strike(World::Machine& machine);
+  void cut_power(World::Machine& machine);
+  void partition();
+  void restart_later(World::Machine& machine);
+  /// A fault that lasts until `end` is called, after `time`.
+  void lasting(wire::Duration time, std::function<void()> end);
+  wire::Duration outage() { return world_.up_to(world_.one_in(3) ? 25s : 1s); }
+
+  World& world_;
+  std::function<void()> kill_owner_;
+  wire::Instant until_;
+  wire::Duration interval_;
+  bool striking_ = true;
+  int open_ = 0;
+  /// Machines that are on their way down, or are down.
+  std::set<std::string> busy_;
+};
+
+}  // namespace skep::storm
