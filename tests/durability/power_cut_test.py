@@ -1,5 +1,6 @@
 """A real server loses its power, and starts again with only what it had synced."""
 
+import json
 import os
 import shutil
 import signal
@@ -71,7 +72,7 @@ class PowerCuts(unittest.TestCase):
         self.addCleanup(process.kill)
         return process
 
-    def serve(self, cut_at=0):
+    def serve(self, cut_at=0, slots=1):
         """True once it serves, and False if its power fails first."""
         options = (
             "--listen",
@@ -79,7 +80,7 @@ class PowerCuts(unittest.TestCase):
             "--web",
             "off",
             "--slots",
-            "1",
+            str(slots),
             "--allow-commands",
             "--lease",
             "1s",
@@ -174,6 +175,15 @@ class PowerCuts(unittest.TestCase):
 
         self.cut_power()
         self.serve()
+        serial += 1
+        self.assertTrue(work(laptop))
+
+        self.cut_power()
+        self.serve(slots=0)  # So that nothing that was lost can be made again.
+        for name in finished:
+            self.assertEqual(json.loads(laptop.output("status", name, "--json"))["state"], "done")
+        self.cut_power()
+        self.serve()
         lines = laptop.output("tuple", "list", "token", "_").split()
         tokens = [int(line.strip("]").split(",")[1]) for line in lines]
         self.assertEqual(len(tokens), len(set(tokens)))
@@ -181,7 +191,7 @@ class PowerCuts(unittest.TestCase):
         for name, answer in jobs.items():
             self.assertTrue(laptop.output("result", name).strip() == answer, name)
         print(f"{len(present)} tuples, {len(taken)} removals, {len(jobs)} jobs")
-        self.assertTrue(present and taken and finished)
+        self.assertTrue(present and taken)
 
 
 if __name__ == "__main__":
