@@ -8,6 +8,7 @@
 #include <cstring>
 #include <map>
 
+#include <utility>
 #include "wire/log.hpp"
 
 namespace skep::web {
@@ -74,7 +75,12 @@ void Listener::accept_all(const Certificate& certificate) {
 
 void Listener::admit(wire::File socket, const Certificate& certificate) {
   switch_on(socket, IPPROTO_TCP, TCP_NODELAY);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  // Threads that were evicted take a moment to end. A burst waits for them, in the kernel's queue.
+  visit_ended_.wait(lock, [this] {
+    const auto lasts = [](const Visit& visit) { return visit.channel.has_value(); };
+    return std::cmp_less(std::ranges::count_if(visits_, lasts), 2 * kMostConnections);
+  });
   std::erase_if(visits_, [](Visit& visit) {
     if (!visit.channel) visit.thread.join();
     return !visit.channel;
@@ -92,6 +98,7 @@ void Listener::admit(wire::File socket, const Certificate& certificate) {
       }
       const std::lock_guard ending(mutex_);
       visit.channel.reset();
+      visit_ended_.notify_one();
     });
   } catch (const std::system_error&) {
     visits_.pop_back();
@@ -107,7 +114,7 @@ bool Listener::make_room() {
     if (!visit.channel->busy) idle[visit.channel->peer()].push_back(&visit);
   }
   if (open < kMostConnections) return true;
-  if (idle.empty() || visits_.size() >= 2 * kMostConnections) return false;
+  if (idle.empty()) return false;
   // The peer that holds the most loses its oldest, so stalling connections shuts nobody else out.
   Visit* victim = std::ranges::max_element(idle, {}, [](const auto& peer) {
                     return peer.second.size();

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include <condition_variable>
 #include "web/channel.hpp"
 
 namespace skep::web {
@@ -39,6 +40,7 @@ class Listener {
   std::function<void(Channel&)> serve_;
   std::thread acceptor_;
   std::mutex mutex_;
+  std::condition_variable visit_ended_;
   /// The oldest first.
   std::list<Visit> visits_;
 };

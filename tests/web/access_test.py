@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import signal
 import socket
 import ssl
 import subprocess
@@ -197,9 +198,12 @@ class Access(WebTest):
         self.assertEqual(self.api("POST", "jobs", b"[" * 100000).status, 400)
         self.assertEqual(self.api("PUT", "jobs").error, (405, "wrong_method"))
 
-        crowd = [socket.create_connection(("127.0.0.1", self.port), 60) for _ in range(300)]
+        # While it is stopped they pile up, and then arrive faster than it can be rid of them.
+        self.grid.process("server").send_signal(signal.SIGSTOP)
+        crowd = [socket.create_connection(("127.0.0.1", self.port), 60) for _ in range(600)]
         stalled_head = socket.create_connection(("127.0.0.1", self.port), 60)
         stalled_head.sendall(b"GET / HTTP/1.1\r\nHost: 127.")
+        self.grid.process("server").send_signal(signal.SIGCONT)
         stalled_body = begin("POST", "jobs", "Content-Length: 100")
         self.api.run(kind="factor", numbers=[91])
         self.assertEqual([status_on(stalled_head), status_on(stalled_body)], [408, 408])
