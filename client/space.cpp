@@ -19,7 +19,8 @@ bool visit_all(const Entries& entries, const Space::Visitor& visit) {
 struct Claim::Held {
   std::shared_ptr<Connection> connection;
   wire::ClaimId id{};
-  wire::Entry entry;
+  std::string space;
+  std::vector<wire::Tuple> tuples;
   /// Renews the lease. Absent once the claim has ended.
   std::optional<Pending<wire::Ok>> keeper;
 
@@ -46,13 +47,13 @@ Claim::Claim(Claim&& other) noexcept = default;
 Claim& Claim::operator=(Claim&& other) noexcept = default;
 Claim::~Claim() = default;
 
-const wire::Tuple& Claim::tuple() const { return held_->entry.tuple; }
+const wire::Tuple& Claim::tuple() const { return held_->tuples.front(); }
 
 bool Claim::complete(const std::vector<wire::Tuple>& results) {
   wire::Batch batch{.changes = {wire::Complete{held_->id}}};
   for (const wire::Tuple& tuple : results) {
     wire::checked_size(tuple);
-    batch.changes.emplace_back(wire::Put{.space = held_->entry.space, .tuple = tuple});
+    batch.changes.emplace_back(wire::Put{.space = held_->space, .tuple = tuple});
   }
   return held_->end(std::move(batch));
 }
@@ -87,25 +88,36 @@ std::optional<wire::Tuple> Space::rd(const wire::Template& pattern, Timeout time
   return std::move(page.entries.front().tuple);
 }
 
-std::optional<wire::Tuple> Space::in(const wire::Template& pattern, Timeout timeout,
-                                     const std::function<void(const wire::Tuple&)>& inspect) const {
-  // The tuple is the caller's only once its removal is acknowledged. If the claim lapsed first,
+std::optional<wire::Tuple> Space::in(const wire::Template& pattern, Timeout timeout) const {
+  std::vector<wire::Tuple> taken = in_up_to(1, pattern, timeout);
+  if (taken.empty()) return std::nullopt;
+  return std::move(taken.front());
+}
+
+std::vector<wire::Tuple> Space::in_up_to(
+    std::int64_t most, const wire::Template& pattern, Timeout timeout,
+    const std::function<void(const std::vector<wire::Tuple>&)>& inspect) const {
+  // The tuples are the caller's only once their removal is acknowledged. If the claim lapsed first,
   // nothing happened, and the wait begins again.
-  while (std::optional<Claim> claim = take(pattern, timeout, kTakeLease, true)) {
+  while (std::optional<Claim> claim = take({.match = pattern,
+                                            .limit = most,
+                                            .lease = kTakeLease,
+                                            .timeout = timeout,
+                                            .fleeting = true})) {
     try {
-      if (inspect) inspect(claim->tuple());
+      if (inspect) inspect(claim->held_->tuples);
     } catch (...) {
       claim->release();
       throw;
     }
-    if (claim->complete()) return std::move(claim->held_->entry.tuple);
+    if (claim->complete()) return std::move(claim->held_->tuples);
   }
-  return std::nullopt;
+  return {};
 }
 
 std::optional<Claim> Space::claim(const wire::Template& pattern, Timeout timeout,
                                   wire::Duration lease) const {
-  std::optional<Claim> claim = take(pattern, timeout, lease, false);
+  std::optional<Claim> claim = take({.match = pattern, .lease = lease, .timeout = timeout});
   if (!claim) return std::nullopt;
   claim->held_->keeper.emplace(connection_->on_loop<wire::Ok>(
       [id = claim->held_->id, lease](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
@@ -114,18 +126,16 @@ std::optional<Claim> Space::claim(const wire::Template& pattern, Timeout timeout
   return claim;
 }
 
-std::optional<Claim> Space::take(const wire::Template& pattern, Timeout timeout,
-                                 wire::Duration lease, bool fleeting) const {
-  wire::Granted granted = connection_->call(connection_->root(), wire::Claim{.spaces = {name_},
-                                                                             .match = pattern,
-                                                                             .lease = lease,
-                                                                             .timeout = timeout,
-                                                                             .fleeting = fleeting});
+std::optional<Claim> Space::take(wire::Claim request) const {
+  request.spaces = {name_};
+  wire::Granted granted = connection_->call(connection_->root(), std::move(request));
   if (granted.entries.empty()) return std::nullopt;
   auto held = std::make_unique<Claim::Held>();
   held->connection = connection_;
   held->id = granted.claim;
-  held->entry = std::move(granted.entries.front());
+  held->space = name_;
+  held->tuples.reserve(granted.entries.size());
+  for (wire::Entry& entry : granted.entries) held->tuples.push_back(std::move(entry.tuple));
   return Claim(std::move(held));
 }
 

@@ -7,6 +7,10 @@
 #include "wire/template.hpp"
 #include "wire/time.hpp"
 
+namespace skep::wire {
+struct Claim;
+}  // namespace skep::wire
+
 namespace skep::client {
 
 class Connection;
@@ -51,11 +55,16 @@ class Space {
   /// Copies a match. Nothing if none came in time.
   [[nodiscard]] std::optional<wire::Tuple> rd(const wire::Template& pattern,
                                               Timeout timeout = kForever) const;
-  /// Takes a match, which no other taker gets. Nothing if none came in time. If `inspect` throws,
-  /// the tuple stays.
-  [[nodiscard]] std::optional<wire::Tuple> in(
-      const wire::Template& pattern, Timeout timeout = kForever,
-      const std::function<void(const wire::Tuple&)>& inspect = {}) const;
+  /// Takes a match, which no other taker gets. Nothing if none came in time.
+  [[nodiscard]] std::optional<wire::Tuple> in(const wire::Template& pattern,
+                                              Timeout timeout = kForever) const;
+
+  /// The same for up to `most` matches, in one step. `inspect` sees them before they are taken, and
+  /// again if that has to start over. If it throws, they all stay.
+  [[nodiscard]] std::vector<wire::Tuple> in_up_to(
+      std::int64_t most, const wire::Template& pattern, Timeout timeout = kForever,
+      const std::function<void(const std::vector<wire::Tuple>&)>& inspect = {}) const;
+
   /// Takes a match for now. `lease` is how soon it returns if this process vanishes.
   [[nodiscard]] std::optional<Claim> claim(const wire::Template& pattern,
                                            Timeout timeout = kForever,
@@ -78,8 +87,7 @@ class Space {
   Space(std::shared_ptr<Connection> connection, std::string name)
       : connection_(std::move(connection)), name_(std::move(name)) {}
 
-  [[nodiscard]] std::optional<Claim> take(const wire::Template& pattern, Timeout timeout,
-                                          wire::Duration lease, bool fleeting) const;
+  [[nodiscard]] std::optional<Claim> take(wire::Claim request) const;
 
   std::shared_ptr<Connection> connection_;
   std::string name_;

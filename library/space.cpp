@@ -19,17 +19,18 @@ bool detail::Lease::complete(const std::vector<wire::Tuple>& results) {
 }
 void detail::Lease::release() { claim_->release(); }
 
-void Space::write(wire::Tuple tuple, std::optional<Duration> lifetime) const {
-  space_->out(std::move(tuple), lifetime);
+void Space::write(std::vector<wire::Tuple> tuples, std::optional<Duration> lifetime) const {
+  space_->out_all(std::move(tuples), lifetime);
 }
 
 std::optional<wire::Tuple> Space::read(const wire::Template& pattern, Duration wait) const {
   return space_->rd(pattern, timeout_of(wait));
 }
 
-bool Space::take(const wire::Template& pattern, Duration wait,
-                 const std::function<void(const wire::Tuple&)>& inspect) const {
-  return space_->in(pattern, timeout_of(wait), inspect).has_value();
+bool Space::take(std::size_t most, const wire::Template& pattern, Duration wait,
+                 const std::function<void(const std::vector<wire::Tuple>&)>& inspect) const {
+  const auto limit = static_cast<std::int64_t>(std::min(most, wire::limits::kPageTuples));
+  return !space_->in_up_to(limit, pattern, timeout_of(wait), inspect).empty();
 }
 
 std::optional<detail::Lease> Space::hold(const wire::Template& pattern, Duration wait) const {

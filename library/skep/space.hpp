@@ -126,12 +126,25 @@ class Space {
   /// Returns once the tuple is safe on the server's disk.
   template <class... Fields>
   void out(const Fields&... fields) const {
-    write(wire::Tuple{detail::value_of(fields)...}, std::nullopt);
+    write({wire::Tuple{detail::value_of(fields)...}}, std::nullopt);
   }
   /// The same, for a tuple that goes after `lifetime`.
   template <class... Fields>
   void out_for(Duration lifetime, const Fields&... fields) const {
-    write(wire::Tuple{detail::value_of(fields)...}, lifetime);
+    write({wire::Tuple{detail::value_of(fields)...}}, lifetime);
+  }
+
+  /// The same for many, in order, and far faster than one by one. A failure may leave the first of
+  /// them written.
+  template <class... Fields>
+  void out_all(const std::vector<std::tuple<Fields...>>& tuples) const {
+    const auto convert = [](const Fields&... fields) {
+      return wire::Tuple{detail::value_of(fields)...};
+    };
+    std::vector<wire::Tuple> all;
+    all.reserve(tuples.size());
+    for (const auto& tuple : tuples) all.push_back(std::apply(convert, tuple));
+    write(std::move(all), std::nullopt);
   }
 
   /// Copies a match, waiting for one if need be.
@@ -144,6 +157,12 @@ class Space {
   Match<Fields...> in(const Fields&... fields) const {
     return try_in(kForever, fields...).value();
   }
+  /// Waits for a match too, and then takes up to `most` in one step, or as many as a reply holds.
+  template <class... Fields>
+  std::vector<Match<Fields...>> in_up_to(std::size_t most, const Fields&... fields) const {
+    return take_matches(most, kForever, fields...);
+  }
+
   /// Takes a match for now.
   template <class... Fields>
   [[nodiscard]] Claim<Match<Fields...>> claim(const Fields&... fields) const {
@@ -161,13 +180,11 @@ class Space {
   template <class... Fields>
   [[nodiscard]] std::optional<Match<Fields...>> try_in(Duration wait,
                                                        const Fields&... fields) const {
-    std::optional<Match<Fields...>> match;
-    const auto convert = [&](const wire::Tuple& tuple) {
-      match = detail::match_in<Fields...>(tuple);
-    };
-    if (!take({detail::pattern_of(fields)...}, wait, convert)) match.reset();
-    return match;
+    std::vector<Match<Fields...>> taken = take_matches(1, wait, fields...);
+    if (taken.empty()) return std::nullopt;
+    return std::move(taken.front());
   }
+
   template <class... Fields>
   [[nodiscard]] std::optional<Claim<Match<Fields...>>> try_claim(Duration wait,
                                                                  const Fields&... fields) const {
@@ -206,10 +223,22 @@ class Space {
 
   explicit Space(std::shared_ptr<const client::Space> space) : space_(std::move(space)) {}
 
-  void write(wire::Tuple tuple, std::optional<Duration> lifetime) const;
+  template <class... Fields>
+  std::vector<Match<Fields...>> take_matches(std::size_t most, Duration wait,
+                                             const Fields&... fields) const {
+    std::vector<Match<Fields...>> matches;
+    const auto convert = [&](const std::vector<wire::Tuple>& tuples) {
+      matches.clear();
+      for (const wire::Tuple& tuple : tuples) matches.push_back(detail::match_in<Fields...>(tuple));
+    };
+    if (!take(most, {detail::pattern_of(fields)...}, wait, convert)) matches.clear();
+    return matches;
+  }
+
+  void write(std::vector<wire::Tuple> tuples, std::optional<Duration> lifetime) const;
   [[nodiscard]] std::optional<wire::Tuple> read(const wire::Template& pattern, Duration wait) const;
-  bool take(const wire::Template& pattern, Duration wait,
-            const std::function<void(const wire::Tuple&)>& inspect) const;
+  bool take(std::size_t most, const wire::Template& pattern, Duration wait,
+            const std::function<void(const std::vector<wire::Tuple>&)>& inspect) const;
   [[nodiscard]] std::optional<detail::Lease> hold(const wire::Template& pattern,
                                                   Duration wait) const;
   [[nodiscard]] std::int64_t count_matches(const wire::Template& pattern) const;

@@ -58,6 +58,16 @@ TEST_CASE_FIXTURE(Connected, "what does not fit its type is refused, and no tupl
   CHECK_THROWS_AS(Client(grid.home("stranger")), Error);
 }
 
+TEST_CASE_FIXTURE(Connected, "many tuples go out and come in at once, in order or not at all") {
+  space.out_all(
+      std::vector<std::tuple<std::string, int>>{{"n", 1}, {"m", 2}, {"n", 3}, {"n", 300}});
+  CHECK_THROWS_AS(space.in_up_to(3, "n", any<std::uint8_t>), BadInput);
+  CHECK_THROWS_AS(space.in_up_to(0, "n", any<int>), BadInput);
+  CHECK(space.in_up_to(2, "n", any<std::uint8_t>) == std::vector<std::uint8_t>{1, 3});
+  CHECK(space.in_up_to(SIZE_MAX, "n", any<int>) == std::vector{300});
+  CHECK(space.count(any<>, any<>) == 1);
+}
+
 TEST_CASE_FIXTURE(Connected, "a claim returns its tuple unless it is completed") {
   space.out("square", 7);
   {
