@@ -70,7 +70,8 @@ void BlobCache::advance(const wire::Hash& name) {
   const wire::Piece& asked = item.users.begin()->second.piece;
   const wire::Piece piece = name == asked.blob->hash ? wire::Piece::of(*asked.blob) : asked;
   const std::string draft = wire::to_hex(name);
-  if (!is_whole(piece)) store_.discard(draft);  // What is there could not be verified.
+  // What is there of a range could not be verified.
+  is_whole(piece) ? store_.expect_digest(draft) : store_.discard(draft);
   const std::int64_t growth = piece.size - item.size;
   if (!shrink(limits_.most - growth, piece.size - store_.draft_size(draft))) {
     return tell_users(

@@ -268,6 +268,7 @@ struct Offer {
   double work = 0;
   /// The devices that should leave it to others at first, for a relay to pass on.
   std::vector<std::string> shunned;
+  SKEP_TERSE
   SKEP_FIELDS(stage, index, generation, task, alone, again, after, work, shunned)
 };
 
@@ -284,6 +285,7 @@ struct Report {
   /// The time that it took to compute, times the device's speed; and that speed, as it is now.
   double work = 0;
   double speed = 0;
+  SKEP_TERSE
   SKEP_FIELDS(verdict, generation, result, guest, late, work, speed)
 };
 

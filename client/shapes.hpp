@@ -35,7 +35,8 @@ wire::Template every(wire::Pattern label = wire::Any{}) {
 /// Nothing if the tuple is of another type, or is malformed: a stray tuple must not stop a device.
 template <class Body>
 std::optional<Body> body_of(const wire::Tuple& tuple) {
-  if (!wire::matches(every<Body>(), tuple)) return std::nullopt;
+  const auto* type = tuple.size() == 3 ? tuple[0].get_if<std::string>() : nullptr;
+  if (type == nullptr || *type != Body::kType) return std::nullopt;
   try {
     return wire::from_value<Body>(tuple[2]);
   } catch (const wire::BadInput& cause) {

@@ -57,6 +57,7 @@ struct Task {
   /// Only this device may take the task, for as long as `reserved`.
   std::string device;
   wire::Duration reserved{};
+  SKEP_TERSE
   SKEP_FIELDS(args, inputs, boxes, letters, device, reserved)
 };
 
@@ -80,6 +81,7 @@ struct Result {
   std::string failure;
   /// How long the kind's code ran.
   double seconds = 0;
+  SKEP_TERSE
   SKEP_FIELDS(stage, task, device, value, outputs, failure, seconds)
 };
 

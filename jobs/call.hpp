@@ -79,6 +79,7 @@ struct Invocation {
   wire::Bytes workshop;
   /// For the runner alone: a process serves only calls with the same owner.
   std::string owner;
+  SKEP_TERSE
   SKEP_FIELDS(kind, call, inputs, memory_cap, cap_is_lack, checkpoint, scratch, workshop)
 };
 
@@ -107,6 +108,7 @@ struct Outcome {
   std::vector<wire::Content> outputs;
   /// Of a check: see `Context::doubt`.
   bool doubted = false;
+  SKEP_TERSE
   SKEP_FIELDS(verdict, failure, value, outputs, doubted)
 };
 

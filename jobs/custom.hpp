@@ -44,6 +44,7 @@ struct Call {
   std::int64_t count = 0;
   std::int64_t superstep = 0;
   bool has_state = false;
+  SKEP_TERSE
   SKEP_FIELDS(phase, args, files, index, count, superstep, has_state)
 };
 

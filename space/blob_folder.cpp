@@ -7,12 +7,16 @@
 #include <filesystem>
 
 #include <sys/file.h>
+#include <mutex>
 #include "space/blob_store.hpp"
 #include "wire/file.hpp"
 #include "wire/keys.hpp"
 
 namespace skep::space {
 namespace {
+
+constexpr std::int64_t kWriteBackBytes = 8 << 20;
+constexpr std::size_t kMostHeadStarts = 1024;
 
 std::optional<std::int64_t> size_on_disk(const std::string& path) {
   struct stat status {};
@@ -66,21 +70,38 @@ class BlobFolder final : public BlobStore {
   [[nodiscard]] std::vector<Draft> drafts() const override { return files_in(folder_ + "/drafts"); }
 
   void write(const std::string& draft, std::int64_t offset, std::string_view data) override {
-    wire::File::open_or_create(draft_path(draft)).write_at(offset, data);
+    const auto file = wire::File::open_or_create(draft_path(draft));
+    std::optional<HeadStart> head = take_head_start(draft);
+    const bool in_step = head && head->size == offset && file.size() == offset;
+    file.write_at(offset, data);
+    const std::int64_t end = offset + std::ssize(data);
+    if (offset / kWriteBackBytes != end / kWriteBackBytes) start_writing_back(file);
+    if (!in_step) return;
+    head->hasher.add(data);
+    head->size = end;
+    const std::lock_guard lock(mutex_);
+    head_starts_.emplace(draft, std::move(*head));
+  }
+
+  void expect_digest(const std::string& draft) override {
+    const std::lock_guard lock(mutex_);
+    // Uploads that were given up must not pile up here.
+    if (head_starts_.size() == kMostHeadStarts) head_starts_.clear();
+    head_starts_.insert_or_assign(draft, HeadStart());
   }
 
   void fill(const std::string& draft, const wire::Content& content) override {
+    take_head_start(draft);
     const std::string path = draft_path(draft);
     if (content.disposable && rename(content.path.data.c_str(), path.c_str()) == 0) return;
     content.copy_to(wire::File::create(path));
   }
 
-  [[nodiscard]] wire::Hash digest(const std::string& draft) const override {
+  [[nodiscard]] wire::Hash digest(const std::string& draft) override {
     const auto file = wire::File::open_or_create(draft_path(draft));
-    if (syncing_ == Syncing::on) {
-      // Only a hint: the disk can be writing while the processor hashes.
-      sync_file_range(file.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
-    }
+    start_writing_back(file);
+    if (auto head = take_head_start(draft); head && head->size == file.size())
+      return head->hasher.finish();
     return wire::sha256(wire::Content::of_file(file.path(), 0, file.size()));
   }
 
@@ -100,9 +121,29 @@ class BlobFolder final : public BlobStore {
     return flock(folder.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   }
 
-  void discard(const std::string& draft) override { unlink(draft_path(draft).c_str()); }
+  void discard(const std::string& draft) override {
+    take_head_start(draft);
+    unlink(draft_path(draft).c_str());
+  }
 
  private:
+  /// The digest of a draft's first `size` bytes.
+  struct HeadStart {
+    wire::Sha256 hasher;
+    std::int64_t size = 0;
+  };
+
+  std::optional<HeadStart> take_head_start(const std::string& draft) {
+    const std::lock_guard lock(mutex_);
+    auto entry = head_starts_.extract(draft);
+    return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
+  }
+
+  /// Only a hint, so that the disk works alongside the processor and leaves little for the sync.
+  void start_writing_back(const wire::File& file) const {
+    if (syncing_ == Syncing::on) sync_file_range(file.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
+
   [[nodiscard]] std::string blob_path(const wire::Hash& hash) const {
     return fmt::format("{}/{}", folder_, wire::to_hex(hash));
   }
@@ -112,6 +153,8 @@ class BlobFolder final : public BlobStore {
 
   std::string folder_;
   Syncing syncing_;
+  std::mutex mutex_;
+  std::map<std::string, HeadStart> head_starts_;
 };
 
 }  // namespace

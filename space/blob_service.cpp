@@ -76,7 +76,9 @@ wire::BlobState BlobService::write(const BlobService::Sender& device, const wire
     throw wire::Error(wire::Code::full, fmt::format("the server's disk has no room for {}",
                                                     wire::format_size(blob.size)));
   }
-  store_.write(draft_name(device, blob), write.offset, write.data.data);
+  const std::string draft = draft_name(device, blob);
+  if (write.offset == 0) store_.expect_digest(draft);
+  store_.write(draft, write.offset, write.data.data);
   return {.have = write.offset + size};
 }
 

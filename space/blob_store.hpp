@@ -34,10 +34,12 @@ class BlobStore {
   [[nodiscard]] virtual std::vector<Draft> drafts() const = 0;
   /// `offset` is at most the draft's size.
   virtual void write(const std::string& draft, std::int64_t offset, std::string_view data) = 0;
+  /// A hint, before a draft is written from its start: it will be digested, which can begin now.
+  virtual void expect_digest(const std::string& /*draft*/) {}
   /// Slow. Makes `content` the whole draft, by moving it if it is disposable.
   virtual void fill(const std::string& draft, const wire::Content& content) = 0;
   /// Slow. The name that the draft would have as a blob.
-  [[nodiscard]] virtual wire::Hash digest(const std::string& draft) const = 0;
+  [[nodiscard]] virtual wire::Hash digest(const std::string& draft) = 0;
   /// Slow. Turns the draft into a blob; in a synced store, one that survives a power cut.
   virtual void publish(const std::string& draft, const wire::Hash& hash) = 0;
   virtual void discard(const std::string& draft) = 0;

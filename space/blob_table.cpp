@@ -72,7 +72,7 @@ class BlobTable final : public BlobStore {
     drafts_[draft] = std::move(kept);
   }
 
-  [[nodiscard]] wire::Hash digest(const std::string& draft) const override {
+  [[nodiscard]] wire::Hash digest(const std::string& draft) override {
     const std::lock_guard lock(mutex_);
     const auto found = drafts_.find(draft);
     if (found == drafts_.end()) return wire::sha256(std::string_view());

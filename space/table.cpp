@@ -18,6 +18,7 @@ struct TupleRow {
   wire::Tuple tuple;
   wire::Duration born{};
   std::optional<wire::Duration> expires;
+  SKEP_TERSE
   SKEP_FIELDS(space, key, tuple, born, expires)
 };
 
@@ -30,23 +31,8 @@ std::optional<wire::Instant> from_row(std::optional<wire::Duration> duration) {
 }
 
 std::size_t memory_of(const Stored& tuple) {
-  constexpr std::size_t kIndexEntries = 400;
+  constexpr std::size_t kIndexEntries = 240;
   return sizeof(Stored) + kIndexEntries + tuple.key.size() + wire::footprint(tuple.tuple);
-}
-
-void add_to_index(Stored& tuple) {
-  Space& space = *tuple.space;
-  const std::size_t before = space.index.size();
-  for (const std::uint64_t prefix : Prefixes(tuple.tuple))
-    space.index.emplace(std::pair(prefix, tuple.id), &tuple);
-  if (space.index.size() != before) ++space.indexed;
-}
-
-void remove_from_index(const Stored& tuple) {
-  Space& space = *tuple.space;
-  const std::size_t before = space.index.size();
-  for (const std::uint64_t prefix : Prefixes(tuple.tuple)) space.index.erase({prefix, tuple.id});
-  if (space.index.size() != before) --space.indexed;
 }
 
 }  // namespace
@@ -123,16 +109,12 @@ void Table::scan(Space& space, const wire::Template& pattern, wire::TupleId afte
     const bool hidden = tuple.claim != wire::ClaimId::none && !claimed_too;
     return hidden || !wire::matches(pattern, tuple.tuple) || visit(tuple);
   };
-  if ((claimed_too && space.indexed < space.tuples.size()) || pattern.empty()) {
+  if ((claimed_too && space.index.size() < space.tuples.size()) || pattern.empty()) {
     auto entry = space.tuples.upper_bound(after);
     while (entry != space.tuples.end() && go_on(entry->second)) ++entry;
     return;
   }
-  const std::uint64_t prefix = prefix_of(pattern);
-  auto entry = space.index.upper_bound({prefix, after});
-  while (entry != space.index.end() && entry->first.first == prefix && go_on(*entry->second)) {
-    ++entry;
-  }
+  space.index.scan(prefix_of(pattern), after, std::cref(go_on));
 }
 
 Stored& Table::insert(Stored tuple) {
@@ -155,14 +137,14 @@ Stored& Table::place(Stored tuple) {
   if (!placed.key.empty()) space.keys[placed.key] = &placed;
   if (placed.expires) tuple_expiries_.emplace(*placed.expires, id);
   for (const wire::BlobRef& blob : blobs_in(placed.tuple)) ++blob_uses_[blob.hash];
-  add_to_index(placed);
+  space.index.add(placed);
   return placed;
 }
 
 void Table::erase(Stored& tuple) {
   Space& space = *tuple.space;
   const wire::TupleId id = tuple.id;
-  if (tuple.claim == wire::ClaimId::none) remove_from_index(tuple);
+  if (tuple.claim == wire::ClaimId::none) space.index.remove(tuple);
   for (const wire::BlobRef& blob : blobs_in(tuple.tuple)) {
     if (--blob_uses_[blob.hash] > 0) continue;
     blob_uses_.erase(blob.hash);
@@ -181,9 +163,9 @@ void Table::set_claim(Stored& tuple, wire::ClaimId claim) {
   tuple.claim = claim;
   if (claim == wire::ClaimId::none) {
     tuple.used = true;
-    add_to_index(tuple);
+    tuple.space->index.add(tuple);
   } else {
-    remove_from_index(tuple);
+    tuple.space->index.remove(tuple);
   }
 }
 

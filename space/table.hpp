@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "space/index.hpp"
 #include "space/journal.hpp"
 #include "wire/messages.hpp"
 
@@ -23,6 +24,7 @@ struct Stored {
   wire::ClaimId claim{};
   /// It has come back from a claim, or from before a restart.
   bool used = false;
+  Index::Places places;
 };
 
 struct Space {
@@ -32,10 +34,7 @@ struct Space {
   std::int64_t revision = 0;
   std::map<wire::TupleId, Stored> tuples;
   std::unordered_map<std::string_view, Stored*> keys;
-  /// The unclaimed tuples, by prefix and then by age.
-  std::map<std::pair<std::uint64_t, wire::TupleId>, Stored*> index;
-  /// How many tuples that is.
-  std::size_t indexed = 0;
+  Index index;
 };
 
 /// A server's spaces and tuples, indexed for matching and mirrored into the journal.

@@ -18,6 +18,7 @@ struct Piece {
   std::int64_t offset = 0;
   std::int64_t size = 0;
   Bytes bytes;  ///< The data, if there is no blob.
+  SKEP_TERSE
   SKEP_FIELDS(blob, offset, size, bytes)
 
   static Piece of(const BlobRef& blob) { return {.blob = blob, .size = blob.size}; }
@@ -36,6 +37,7 @@ struct Content {
   Bytes bytes;  ///< The data, if there is no path.
   /// The file was made only to be sent, so whoever stores it may move or delete it.
   bool disposable = false;
+  SKEP_TERSE
   SKEP_FIELDS(path, offset, size, bytes, disposable)
 
   static Content of(std::string data);

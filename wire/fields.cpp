@@ -25,9 +25,10 @@ void throw_out_of_range(std::int64_t number) {
   throw BadInput(fmt::format("{} is out of range", number));
 }
 
-Layout::Layout(std::string_view names) {
+Layout::Layout(std::string_view names, List omitted) : omitted_(std::move(omitted)) {
   while (!names.empty()) names_.push_back(pop_name(names));
   names_.emplace_back("type");
+  omitted_.resize(names_.size());
   sorted_.resize(names_.size());
   std::iota(sorted_.begin(), sorted_.end(), 0);
   std::ranges::sort(sorted_, {}, [this](std::size_t place) { return names_[place]; });
@@ -35,12 +36,13 @@ Layout::Layout(std::string_view names) {
 
 Value Layout::gather(std::initializer_list<Source> members, std::string_view type) const {
   Map map;
-  map.reserve(names_.size());
+  map.reserve(members.size() + std::size_t{!type.empty()});
   for (const std::size_t place : sorted_) {
     if (place < members.size()) {
       const Source& source = members.begin()[place];
       Value value = source.to_value(source.member);
-      if (!value.is_nil()) map.emplace_back(names_[place], std::move(value));
+      if (!value.is_nil() && value != omitted_[place])
+        map.emplace_back(names_[place], std::move(value));
     } else if (!type.empty()) {
       map.emplace_back(names_[place], type);
     }

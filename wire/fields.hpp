@@ -37,6 +37,10 @@
   auto with_fields(auto skep_use) { return skep_use(__VA_ARGS__); } \
   auto with_fields(auto skep_use) const { return skep_use(__VA_ARGS__); }
 
+/// For a struct that travels in great numbers: members that have their defaults are left out. That
+/// makes those defaults a part of the format.
+#define SKEP_TERSE static constexpr bool kTerse = true;
+
 /// Gives an alternative of a variant the name that it travels under.
 #define SKEP_TYPE(name) static constexpr std::string_view kType = #name;
 
@@ -84,7 +88,8 @@ class Layout {
     void (*assign)(void* member, const Value& value);
   };
 
-  explicit Layout(std::string_view names);
+  /// A member that equals its entry in `omitted`, if it has one, is not written.
+  Layout(std::string_view names, List omitted);
 
   /// With the key "type" too, unless `type` is empty.
   [[nodiscard]] Value gather(std::initializer_list<Source> members, std::string_view type) const;
@@ -92,14 +97,24 @@ class Layout {
 
  private:
   std::vector<std::string_view> names_;
+  List omitted_;
   /// Their places, in the order of a map's keys. The place after the last stands for "type".
   std::vector<std::size_t> sorted_;
 };
 
+template <Struct T>
+List omitted_from() {
+  if constexpr (requires { T::kTerse; }) {
+    return T{}.with_fields([](const auto&... members) { return List{to_value(members)...}; });
+  } else {
+    return {};
+  }
+}
+
 /// It is never destroyed, so that threads can use it while the program exits.
 template <Struct T>
 const Layout& layout_of() {
-  static const Layout& layout = *new Layout(T::kFieldNames);
+  static const Layout& layout = *new Layout(T::kFieldNames, omitted_from<T>());
   return layout;
 }
 

@@ -17,26 +17,9 @@ void start_sodium() {
   if (!started) throw Error(Code::failed, "libsodium cannot start");
 }
 
-class Sha256 {
- public:
-  Sha256() { require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1); }
-  void add(std::string_view data) {
-    require(EVP_DigestUpdate(context_.get(), data.data(), data.size()) == 1);
-  }
-  Hash finish() {
-    Hash hash;
-    require(EVP_DigestFinal_ex(context_.get(), hash.data(), nullptr) == 1);
-    return hash;
-  }
-
- private:
-  static void require(bool worked) {
-    if (!worked) throw Error(Code::failed, "OpenSSL cannot compute SHA-256");
-  }
-
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(),
-                                                                   EVP_MD_CTX_free};
-};
+void require_hashed(bool worked) {
+  if (!worked) throw Error(Code::failed, "OpenSSL cannot compute SHA-256");
+}
 
 std::int64_t leading_number(std::span<const std::uint8_t> bytes) {
   std::uint64_t word = 0;
@@ -80,6 +63,20 @@ std::string random_bytes(std::size_t count) {
 }
 
 std::int64_t random_number() { return leading_number(view_as<std::uint8_t>(random_bytes(8))); }
+
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  require_hashed(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+}
+
+void Sha256::add(std::string_view data) {
+  require_hashed(EVP_DigestUpdate(context_.get(), data.data(), data.size()) == 1);
+}
+
+Hash Sha256::finish() {
+  Hash hash;
+  require_hashed(EVP_DigestFinal_ex(context_.get(), hash.data(), nullptr) == 1);
+  return hash;
+}
 
 Hash sha256(std::string_view data) {
   Sha256 hasher;

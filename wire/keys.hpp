@@ -2,6 +2,8 @@
 
 #include "wire/content.hpp"
 
+struct evp_md_ctx_st;
+
 namespace skep::wire {
 
 /// A Curve25519 public key: a device's identity.
@@ -32,6 +34,17 @@ struct KeyPair {
 std::string random_bytes(std::size_t count);
 /// The same, as a non-negative number.
 std::int64_t random_number();
+
+/// Hashes data that comes in parts.
+class Sha256 {
+ public:
+  Sha256();
+  void add(std::string_view data);
+  Hash finish();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
 
 Hash sha256(std::string_view data);
 /// Reads the content in bounded memory.

@@ -41,6 +41,7 @@ struct Entry {
   /// Of a tuple that is read while a claim with a note has it: for how long, and that note.
   std::optional<Duration> held;
   std::optional<double> note;
+  SKEP_TERSE
   SKEP_FIELDS(id, space, key, tuple, age, used, held, note)
 };
 
@@ -185,6 +186,7 @@ struct Put {
   Duration shun_for{};
   /// Shuns every device but this one.
   std::string favour;
+  SKEP_TERSE
   SKEP_FIELDS(space, tuple, key, keep, ttl, fleeting, shun, shun_for, favour)
 };
 
@@ -283,6 +285,7 @@ struct Batch {
   std::vector<PinId> unpin;
   /// May use the disk's reserve: for writes that free space, such as a cancel.
   bool urgent = false;
+  SKEP_TERSE
   SKEP_FIELDS(guards, changes, unpin, urgent)
 };
 
@@ -301,6 +304,7 @@ struct Read {
   bool claimed = false;
   /// Once there is no backlog, stay open and send every new match, even one taken at once.
   bool follow = false;
+  SKEP_TERSE
   SKEP_FIELDS(space, match, key, after, limit, timeout, claimed, follow)
 };
 
@@ -340,6 +344,7 @@ struct Claim {
   std::optional<double> note;
   /// Instead of a match: the tuple under this key, taken from whoever holds it. It does not wait.
   std::string seize;
+  SKEP_TERSE
   SKEP_FIELDS(spaces, match, limit, lease, timeout, fleeting, note, seize)
 };
 

@@ -22,6 +22,14 @@ Map sorted_by_key(Map map) {
   return map;
 }
 
+/// Empty values are common, and all share one that is neither allocated nor counted.
+template <class T>
+std::shared_ptr<const void> share(T& value) {
+  static const T* const kEmpty = new T();
+  if (value != *kEmpty) return std::make_shared<T>(std::move(value));
+  return {std::shared_ptr<const void>(), kEmpty};
+}
+
 std::uint64_t hash_text(std::string_view text) { return std::hash<std::string_view>{}(text); }
 
 }  // namespace
@@ -30,15 +38,12 @@ Value::Value() = default;
 Value::Value(bool value) : type_(Type::boolean), number_{.boolean = value} {}
 Value::Value(std::int64_t value) : type_(Type::integer), number_{.integer = value} {}
 Value::Value(double value) : type_(Type::real), number_{.real = value} {}
-Value::Value(std::string value)
-    : type_(Type::string), shared_(std::make_shared<std::string>(std::move(value))) {}
-Value::Value(std::string_view value)
-    : type_(Type::string), shared_(std::make_shared<std::string>(value)) {}
+Value::Value(std::string value) : type_(Type::string), shared_(share(value)) {}
+Value::Value(std::string_view value) : Value(std::string(value)) {}
 Value::Value(const char* value) : Value(std::string_view(value)) {}
-Value::Value(Bytes value)
-    : type_(Type::bytes), shared_(std::make_shared<Bytes>(std::move(value))) {}
+Value::Value(Bytes value) : type_(Type::bytes), shared_(share(value)) {}
 Value::Value(const BlobRef& value) : type_(Type::blob), shared_(std::make_shared<BlobRef>(value)) {}
-Value::Value(List value) : type_(Type::list), shared_(std::make_shared<List>(std::move(value))) {}
+Value::Value(List value) : type_(Type::list), shared_(share(value)) {}
 Value::Value(Map value)
     : type_(Type::map), shared_(std::make_shared<Map>(sorted_by_key(std::move(value)))) {}
 

@@ -72,6 +72,7 @@ struct CommandTask {
   std::vector<wire::Bytes> collect;
   std::optional<wire::Duration> timeout;
   std::optional<std::int64_t> most_output;
+  SKEP_TERSE
   SKEP_FIELDS(label, item, arguments, environment, program_from_item, file, file_executable,
               sent_id, collect, timeout, most_output)
 };
@@ -83,6 +84,7 @@ struct Ran {
   /// Absent if it was stopped, for its time or its output.
   std::optional<std::int64_t> exit_code;
   std::vector<std::string> notes;
+  SKEP_TERSE
   SKEP_FIELDS(label, exit_code, notes)
 };
 

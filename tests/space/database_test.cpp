@@ -124,5 +124,21 @@ TEST_CASE_FIXTURE(Conversation, "no blob is removed while a backup holds them") 
   CHECK(blobs->list().empty());
 }
 
+TEST_CASE("a draft that is hashed as it comes has the digest of what it holds in the end") {
+  const wire::TempFolder folder;
+  const auto blobs = space::open_blob_folder(folder.path(), space::Syncing::off);
+  blobs->expect_digest("draft");
+  blobs->write("draft", 0, "ho");
+  std::string expected = "honey";
+  SUBCASE("in order") { blobs->write("draft", 2, "ney"); }
+  SUBCASE("with an overlap") { blobs->write("draft", 0, expected = "money"); }
+  SUBCASE("after something else has added to it") {
+    wire::File::open_or_create(folder.path() + "/drafts/draft").write_at(2, "neycomb");
+    blobs->write("draft", 2, "ney");
+    expected += "comb";
+  }
+  CHECK(blobs->digest("draft") == wire::sha256(expected));
+}
+
 }  // namespace
 }  // namespace skep::test

@@ -185,5 +185,13 @@ TEST_CASE("an address is a host and perhaps a port") {
   }
 }
 
+TEST_CASE("a terse struct leaves out its defaults, and nothing else") {
+  CHECK(wire::to_value(wire::Claim{}) == wire::Value(wire::Map()));
+  const wire::Value none = wire::to_value(wire::Claim{.limit = 0});
+  CHECK(none == wire::Value(wire::Map{{"limit", 0}}));
+  CHECK(wire::from_value<wire::Claim>(none).limit == 0);
+  CHECK(wire::to_value(wire::Number{}) == wire::Value(wire::Map{{"value", 0}}));
+}
+
 }  // namespace
 }  // namespace skep::wire
