@@ -63,11 +63,17 @@ class Round:
         return self.time(*under, *command, environment=device.environment)
 
     def in_turn(self, skep: Callable[[], float], peers: dict[str, Callable[[], float]]) -> Figures:
-        """Measures each. The order alternates, so that a drifting machine favours neither."""
-        contenders = {SKEP: skep, **peers}
+        return self.each_of({SKEP: skep, **peers})
+
+    def each_of(self, contenders: dict[str, Callable[[], float]]) -> Figures:
+        """Measures each. The order alternates, so that a drifting machine favours none."""
         order = list(contenders) if self.number % 2 == 0 else list(reversed(contenders))
         figures = {name: contenders[name]() for name in order}
         return {name: figures[name] for name in contenders}
+
+    def helper(self, name: str) -> str:
+        """The path of one of bench/programs/."""
+        return str(self.program.with_name(f"bench_{name}"))
 
 
 @dataclass(frozen=True)

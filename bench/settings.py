@@ -22,6 +22,3 @@ def server(grid: Grid) -> Device:
 def workers(grid: Grid) -> Device:
     grid.serve_with_two_workers("--allow-commands")
     return grid.root
-
-
-SETTINGS: dict[str, Setting] = {"private": private, "server": server, "workers": workers}

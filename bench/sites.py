@@ -24,11 +24,11 @@ def wait_until(what: str, holds: Callable[[], object], pause: float = 0.1) -> No
 class SiteGrid(Grid):
     """Each device has a host to itself. The root is at the site "home"."""
 
-    def __init__(self, program: Path, network: Network, *root_options: str) -> None:
+    def __init__(self, program: Path, network: Network, *root_options: str, slots: int = 0) -> None:
         self._network = network
         self.hosts: dict[str, Host] = {ROOT: network.add_host("home", ROOT)}
         super().__init__(program)
-        self._serve(ROOT, *root_options)
+        self._serve(ROOT, *root_options, slots=slots)
 
     def device(self, name: str) -> Device:
         alone = super().device(name)
@@ -44,6 +44,12 @@ class SiteGrid(Grid):
 
     def topology(self) -> dict[str, Any]:
         return dict(json.loads(self.root.output("topology", "--json")))
+
+    def await_delays(self) -> None:
+        """Until every device has measured its link."""
+        wait_until(
+            "the links are measured", lambda: len(self.topology()["delays"]) == len(self.hosts)
+        )
 
     def await_clusters(self, *expected: set[str]) -> None:
         """Until the root has published these, and each coordinator has taken up its role."""
@@ -62,7 +68,7 @@ class SiteGrid(Grid):
             logs = "".join(f"--- {name}\n{self.log(name).read_text()}" for name in self.hosts)
             raise GridError(f"{error}\n{self.root.output('topology')}{logs}") from None
 
-    def _serve(self, name: str, *arguments: str) -> None:
+    def _serve(self, name: str, *arguments: str, slots: int = 0) -> None:
         listen = f"{self.hosts[name].address}:7537"
-        self.start(name, "serve", "--listen", listen, "--slots", "0", *arguments)
+        self.start(name, "serve", "--listen", listen, "--slots", str(slots), *arguments)
         self.address(name)

@@ -35,6 +35,29 @@ class TimeAtMost:
 
 
 @dataclass(frozen=True)
+class NearBest:
+    """Skep's median time is at most `factor` times the least of the other medians."""
+
+    factor: float
+
+    def judge(self, series: Series, unit: str) -> Verdict:
+        best = min((name for name in series if name != SKEP), key=lambda name: median(series[name]))
+        return TimeAtMost(self.factor, best).judge(series, unit)
+
+
+@dataclass(frozen=True)
+class GrowthAtMost:
+    """Of two figures, the second's median is at most `factor` times the first's."""
+
+    factor: float
+
+    def judge(self, series: Series, unit: str) -> Verdict:
+        small, large = (median(figures) for figures in series.values())
+        reached = f"{large / small:.2f} times as much"
+        return Verdict(large / small <= self.factor, reached, f"at most {self.factor:g}")
+
+
+@dataclass(frozen=True)
 class SpeedAtLeast:
     """The peer's median time is at least `factor` times Skep's."""
 

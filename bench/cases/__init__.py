@@ -1,16 +1,22 @@
 """Every case, in the order in which they run. A module here holds one family of them."""
 
 from bench.cases import (
+    blobs,
     commands,
     coordinators,
     factor,
     footprint,
-    matmul,
+    growth,
+    numerical,
+    planner,
     pooling,
     supersteps,
+    tasks,
     transfer,
+    tuples,
     web,
 )
 
-FAMILIES = (matmul, factor, commands, transfer, footprint, pooling, coordinators, web, supersteps)
-CASES = [case for family in FAMILIES for case in family.CASES]
+AGAINST_PEERS = (tasks, commands, tuples, numerical, factor, blobs)
+ALONE = (growth, planner, transfer, footprint, pooling, coordinators, web, supersteps)
+CASES = [case for family in (*AGAINST_PEERS, *ALONE) for case in family.CASES]

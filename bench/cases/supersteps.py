@@ -3,6 +3,7 @@
 import json
 
 from bench.case import Case, Figures, Round, require
+from bench.cases.tuples import time_tuples
 from bench.grid import Grid
 from bench.targets import TimeAtMost
 
@@ -12,9 +13,7 @@ WRITE = "a synced tuple write"
 def measure(trial: Round) -> Figures:
     count = 100 if trial.small else 1000
     with Grid(trial.program) as grid:
-        grid.serve_with_two_workers(
-            "--kernel", str(trial.program.with_name("bench_empty_supersteps"))
-        )
+        grid.serve_with_two_workers("--kernel", trial.helper("empty_supersteps"))
 
         def superstep() -> float:
             timed = trial.time_skep(grid.root, "submit", "empty", f"supersteps={count}")
@@ -22,10 +21,7 @@ def measure(trial: Round) -> Figures:
             return 1000 * timed.seconds / count
 
         def write() -> float:
-            program = trial.program.with_name("bench_tuple_writes")
-            return 1000 * float(
-                trial.time(program, str(5 * count), environment=grid.root.environment).stdout
-            )
+            return 1000 * time_tuples(trial, grid.root, "out", 5 * count) / (5 * count)
 
         return trial.in_turn(superstep, {WRITE: write})
 
