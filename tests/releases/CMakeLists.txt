@@ -1,0 +1,1 @@
+skep_python_test(releases releases_test.py)
