@@ -29,6 +29,7 @@ std::optional<wire::Tuple> Space::read(const wire::Template& pattern, Duration w
 
 bool Space::take(std::size_t most, const wire::Template& pattern, Duration wait,
                  const std::function<void(const std::vector<wire::Tuple>&)>& inspect) const {
+  if (most == 0) throw BadInput("in_up_to takes at least one tuple");
   const auto limit = static_cast<std::int64_t>(std::min(most, wire::limits::kPageTuples));
   return !space_->in_up_to(limit, pattern, timeout_of(wait), inspect).empty();
 }

@@ -25,9 +25,9 @@ def send(stream, frame):
 
 
 def purpose(invocation):
-    call = invocation["call"]
+    call = invocation.get("call", {})
     task = call.get("args", {})
-    return invocation.get("kind"), call["type"], *map(task.get, ("phase", "index", "superstep"))
+    return invocation.get("kind"), call.get("type"), *map(task.get, ("phase", "index", "superstep"))
 
 
 def record(path, program, calls, outcomes):
