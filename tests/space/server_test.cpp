@@ -226,9 +226,9 @@ TEST_CASE_FIXTURE(
 
 TEST_CASE_FIXTURE(Conversation, "a tuple may hold only so many values") {
   wire::List values(wire::limits::kTupleValues - 1);
-  CHECK_NOTHROW(ask(out({values})));
+  CHECK_NOTHROW(ask(out({wire::Value(values)})));
   values.emplace_back();
-  CHECK(refusal(out({values})) == wire::Code::bad_input);
+  CHECK(refusal(out({wire::Value(values)})) == wire::Code::bad_input);
 }
 
 }  // namespace

@@ -54,11 +54,8 @@ TEST_CASE(
     write_file(grid.mark("new"), date);
     std::filesystem::rename(grid.mark("new"), grid.mark(name));
     return Words{std::string("LD_PRELOAD=") + SKEP_FAKETIME,
-                 "FAKETIME_TIMESTAMP_FILE=" + grid.mark(name),
-                 "FAKETIME_NO_CACHE=1",
-                 "FAKETIME_DONT_FAKE_MONOTONIC=1",
-                 "NO_FAKE_STAT=1",
-                 "ASAN_OPTIONS=verify_asan_link_order=0"};
+                 "FAKETIME_TIMESTAMP_FILE=" + grid.mark(name), "FAKETIME_NO_CACHE=1",
+                 "FAKETIME_DONT_FAKE_MONOTONIC=1", "NO_FAKE_STAT=1"};
   };
   grid.start_root({"--slots", "0"}, dated("root", "+0d"));
   const std::string code = grid.invite();
