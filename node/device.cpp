@@ -174,9 +174,13 @@ void Device::review() {
       reputation_.barred(guest())
           ? "it returned wrong results, so it gets no work for a day, or until it is revoked "
             "and paired anew"
-      : blobs_.local_is_full() ? "its disk is full"
-                               : "";
+          : "";
   roles::Choice choice = chooser_.choose(reading_, {alone_, barred}, grid_.loop().now());
+  // Running tasks go on. One that is itself filling the disk would be handed back for ever.
+  if (blobs_.local_is_full() && choice.roles.erase("executer") > 0) {
+    choice.paused = "its disk is full";
+    choice.slots = 0;
+  }
   if (guest())
     std::erase_if(choice.roles, [](const std::string& role) { return role != "executer"; });
   adopt(choice);

@@ -96,7 +96,9 @@ class FullDisks(unittest.TestCase):
     def test_a_task_that_can_never_fit_the_servers_disk_fails_and_says_why(self):
         self.give_small_disk("server")
         self.grid.serve(1, "--allow-commands")
-        ended = self.grid.root.run("run", "--", "head", "-c", "200M", "/dev/zero")
+        # Long enough for the device to notice that it is nearly full.
+        slowly = "head -c 80M /dev/zero; sleep 1.5; head -c 120M /dev/zero"
+        ended = self.grid.root.run("run", "--shell", "--", slowly)
         self.assertEqual(ended.returncode, 1)
         self.assertRegex(ended.stderr, "No space left|disk is full")
         self.assertEqual(self.skep("factor", "91"), "91: 7 13\n")

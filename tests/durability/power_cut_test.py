@@ -96,6 +96,7 @@ class PowerCuts(unittest.TestCase):
     def cut_power(self):
         self.server.kill()
         self.server.wait()
+        self.server.stderr.read()  # Its kernels have that open until they too have ended.
         self.disk.lose_power()
 
     def acknowledged(self, device, *arguments):
