@@ -56,8 +56,8 @@ std::string lower_case(std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
-  char any = 0;
-  for (const char c : text) any |= c;
+  unsigned char any = 0;
+  for (const char c : text) any |= static_cast<unsigned char>(c);
   if ((any & 0x80) == 0) return true;
   while (!text.empty()) {
     const std::size_t length = sequence_length(text);
