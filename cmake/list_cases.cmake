@@ -15,6 +15,5 @@ foreach(case IN LISTS cases)
   string(REGEX REPLACE "[,\\\\]" "?" filter "${case}")
   add_test("${suite}: ${case}" "${program}" "--test-case=${filter}")
   set_tests_properties("${suite}: ${case}" PROPERTIES LABELS ${suite} TIMEOUT 900 ENVIRONMENT SKEP_KEEP_PRIORITY=1
-   
     SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
