@@ -3,13 +3,13 @@
 #include <unzip.h>
 #include <zip.h>
 
+#include <array>
 #include <ctime>
 #include <filesystem>
 #include <memory>
 #include <set>
-
-#include <array>
 #include <vector>
+
 #include "wire/error.hpp"
 #include "wire/file.hpp"
 #include "wire/text.hpp"
@@ -19,6 +19,8 @@ namespace {
 
 constexpr uLong kMadeOnUnix = 3 << 8 | 45;
 constexpr uLong kUtf8Name = 1 << 11;
+/// What minizip gives as the count of this many members or more, in an archive under 4 GiB.
+constexpr ZPOS64_T kUncounted = 0xFFFF;
 
 zip_fileinfo describe_for_zip(const std::filesystem::path& path) {
   const std::time_t now = std::time(nullptr);
@@ -75,7 +77,8 @@ void write_zip(const std::string& folder, const std::string& archive) {
 }
 
 void unpack_zip(const std::string& archive,
-                const std::function<wire::File(const std::string& name)>& place) {
+                const std::function<wire::File(const std::string& name)>& place,
+                const std::function<void(const wire::File&)>& unpacked) {
   const auto require = [&](bool sound) {
     if (!sound)
       throw wire::BadInput(wire::printable(archive) + " is damaged, cut short, or no zip archive");
@@ -84,10 +87,13 @@ void unpack_zip(const std::string& archive,
   unz_global_info64 listing{};
   require(zip != nullptr && unzGetGlobalInfo64(zip.get(), &listing) == UNZ_OK);
   std::vector<char> buffer(256 << 10);
-  for (ZPOS64_T member = 0; member < listing.number_entry; ++member) {
+  const bool counted = listing.number_entry != kUncounted;
+  for (ZPOS64_T member = 0; !counted || member < listing.number_entry; ++member) {
+    const bool found = (member == 0 ? unzGoToFirstFile : unzGoToNextFile)(zip.get()) == UNZ_OK;
+    if (!found && member >= listing.number_entry) return;
     std::array<char, 1024> name{};
     unz_file_info64 info{};
-    require((member == 0 ? unzGoToFirstFile : unzGoToNextFile)(zip.get()) == UNZ_OK &&
+    require(found &&
             unzGetCurrentFileInfo64(zip.get(), &info, name.data(), name.size() - 1, nullptr, 0,
                                     nullptr, 0) == UNZ_OK &&
             unzOpenCurrentFile(zip.get()) == UNZ_OK);
@@ -100,7 +106,7 @@ void unpack_zip(const std::string& archive,
     // Closing compares the checksum.
     require(unzCloseCurrentFile(zip.get()) == UNZ_OK &&
             static_cast<ZPOS64_T>(file.size()) == info.uncompressed_size);
-    file.sync();
+    unpacked(file);
   }
 }
 

@@ -28,9 +28,10 @@ class ZipWriter {
 /// Writes the files in and below `folder`.
 void write_zip(const std::string& folder, const std::string& archive);
 
-/// Writes each member to the file that `place` gives for its name, and syncs that. Throws
-/// `wire::BadInput` if the archive is cut short or damaged.
+/// Writes each member to the file that `place` gives for its name, and shows that to `unpacked`.
+/// Throws `wire::BadInput` if the archive is cut short or damaged.
 void unpack_zip(const std::string& archive,
-                const std::function<wire::File(const std::string& name)>& place);
+                const std::function<wire::File(const std::string& name)>& place,
+                const std::function<void(const wire::File&)>& unpacked);
 
 }  // namespace skep::formats

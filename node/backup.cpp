@@ -129,15 +129,31 @@ void unpack(const std::string& path, const client::Home& into) {
   };
   wire::make_folders(into / client::kServerBlobsFolder);
   std::set<std::string> names;
-  formats::unpack_zip(path, [&](const std::string& name) {
+  const auto place = [&](const std::string& name) {
     if (name != kLabelFile) read_label();
     if (!belongs_in_backup(name) || !names.insert(name).second) throw not_a_backup();
     return wire::File::create(into / name);
-  });
+  };
+  formats::unpack_zip(path, place, &wire::File::sync);
   read_label();
   if (std::ssize(names) != label->files + 1 || !into.has(client::kKeyFile) || !into.pairing())
     throw not_a_backup();
   wire::sync_folder(into / client::kServerBlobsFolder);
+}
+
+bool is_half_restored(const client::Home& home) {
+  return home.has(kUnpackingFolder) && home.has(client::kServerBlobsFolder) &&
+         !home.has(client::kPairingFile);
+}
+
+/// What a restore moves into a home, in order.
+std::vector<std::string> restored_names() {
+  const std::string database(client::kDatabaseFile);
+  // The log is there if closing could not fold it in.
+  std::vector<std::string> names{std::string(client::kServerBlobsFolder), database,
+                                 database + "-wal"};
+  names.insert(names.end(), kSmallFiles.begin(), kSmallFiles.end());
+  return names;
 }
 
 void require_empty(const client::Home& home) {
@@ -196,9 +212,14 @@ BackupContents back_up(const client::Home& home, const std::string& path,
 BackupContents restore(const client::Home& home, const std::string& path) {
   if (!fs::is_regular_file(path))
     throw wire::BadInput(fmt::format("there is no file {}", wire::printable(path)));
-  require_empty(home);
+  if (!is_half_restored(home)) require_empty(home);
   const std::optional<wire::File> lock = home.try_lock(kDeviceLock);
   if (!lock) throw wire::BadInput(fmt::format("{} is in use", home.path()));
+  if (is_half_restored(home)) {
+    // Backwards, so that it still looks half restored if this is cut short too.
+    for (auto names = restored_names(); !names.empty(); names.pop_back())
+      wire::remove_tree(home / names.back());
+  }
   const client::Home unpacked(home / kUnpackingFolder);
   wire::remove_tree(unpacked.path());
   const auto tidy = wire::on_drop([&] { wire::remove_tree(unpacked.path()); });
@@ -216,15 +237,17 @@ BackupContents restore(const client::Home& home, const std::string& path) {
     throw wire::BadInput(fmt::format("{}: {}", wire::printable(path), error.what()));
   }
 
-  const auto move_in = [&](std::string_view name) {
+  for (const std::string& name : restored_names()) {
     if (unpacked.has(name)) fs::rename(unpacked / name, home / name);
-  };
-  move_in(client::kServerBlobsFolder);
-  move_in(client::kDatabaseFile);
-  move_in(std::string(client::kDatabaseFile) + "-wal");  // If closing could not fold it in.
-  std::ranges::for_each(kSmallFiles, move_in);
+  }
   wire::sync_folder(home.path());
   return contents;
+}
+
+void refuse_half_restored(const client::Home& home) {
+  if (!is_half_restored(home)) return;
+  throw wire::BadInput(
+      fmt::format("a restore into {} was cut short; run `skep restore` again", home.path()));
 }
 
 }  // namespace skep::node

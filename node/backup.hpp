@@ -26,4 +26,7 @@ BackupContents back_up(const client::Home& home, const std::string& path,
 /// Throws `wire::BadInput`, and leaves the home empty, unless it is empty and the backup is sound.
 BackupContents restore(const client::Home& home, const std::string& path);
 
+/// Throws `wire::BadInput` if a restore was killed with only some of its files in place.
+void refuse_half_restored(const client::Home& home);
+
 }  // namespace skep::node

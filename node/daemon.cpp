@@ -9,6 +9,7 @@
 #include "client/invitation.hpp"
 #include "jobs/process_linux.hpp"
 #include "node/addresses.hpp"
+#include "node/backup.hpp"
 #include "node/branch.hpp"
 #include "node/members.hpp"
 #include "node/root.hpp"
@@ -294,6 +295,7 @@ void serve_as_branch(const client::Home& home, const Settings& settings, const w
 
 void serve(const client::Home& home, const Settings& settings, const wire::Address& address,
            const WebOptions& web, const std::function<void(const Serving&)>& ready) {
+  refuse_half_restored(home);
   (home.pairing() && !home.is_root() ? serve_as_branch : serve_as_root)(home, settings, address,
                                                                         web, ready);
 }

@@ -146,6 +146,20 @@ class Homes(unittest.TestCase):
         self.assertFalse((self.folder / "outside").exists())
         self.assertIn("restored 1 job", fresh.run("restore", self.backup).stderr)
 
+    def test_a_restore_that_was_killed_half_way_is_not_served_and_can_be_repeated(self):
+        self.grid.serve(slots=0)
+        self.skep("tuple", "out", "kept")
+        self.grid.kill("server")
+        self.skep("backup", self.backup)
+        (self.home / "restoring").mkdir()
+        for name in ("device.key", "grid.json"):
+            (self.home / name).rename(self.home / "restoring" / name)
+        serve = ("serve", "--listen", "127.0.0.1:0", "--web", "off")
+        self.expect_refusal(self.grid.root, 2, "was cut short", *serve)
+        self.skep("restore", self.backup)
+        self.grid.serve(slots=0)
+        self.assertEqual(self.skep("tuple", "rd", "_").strip(), '["kept"]')
+
     def test_a_second_server_and_a_damaged_missing_or_newer_database_are_refused_untouched(self):
         self.grid.serve(slots=0)
         self.skep("tuple", "out", "honey")
