@@ -136,6 +136,11 @@ bool BlobService::was_sent_in_full(const std::vector<wire::PinId>& pins,
   });
 }
 
+void BlobService::renew(wire::PinId pin, wire::Instant now) {
+  if (const auto found = pins_.find(pin); found != pins_.end())
+    found->second.expires = now + kPinLease;
+}
+
 void BlobService::unpin(wire::PinId pin) {
   const auto ended = pins_.extract(pin);
   if (!ended) return;

@@ -44,6 +44,7 @@ class BlobService {
   [[nodiscard]] bool was_sent_in_full(const std::vector<wire::PinId>& pins,
                                       const wire::Hash& hash) const;
 
+  void renew(wire::PinId pin, wire::Instant now);
   void unpin(wire::PinId pin);
   /// Removes what has just become needless. Call it only when the journal is committed.
   void collect();

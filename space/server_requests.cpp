@@ -190,9 +190,8 @@ wire::ReplyBody Server::write(Ticket ticket, wire::Batch batch) {
     outcome = failure_of(error);
   }
   const auto* failure = std::get_if<wire::Failure>(&outcome);
-  if (failure == nullptr || !may_be_mended(failure->code)) {
-    for (const wire::PinId pin : pins) blobs_.unpin(pin);
-  }
+  const bool comes_again = failure != nullptr && may_be_mended(failure->code);
+  for (const wire::PinId pin : pins) comes_again ? blobs_.renew(pin, now_) : blobs_.unpin(pin);
   sessions_.record(ticket, outcome, journal_.writes() != rows_before);
   return outcome;
 }

@@ -148,6 +148,21 @@ TEST_CASE_FIXTURE(Conversation, "an upload that no tuple comes to refer to goes 
   CHECK(blobs->list().empty());
 }
 
+TEST_CASE_FIXTURE(Conversation, "a writer keeps its uploads for as long as it waits for room") {
+  const wire::Upload blob = upload("honey");
+  wire::Batch batch = out({blob.blob});
+  batch.unpin = {blob.pin};
+  memory.room = false;
+  for (int i = 0; i < 4; ++i) {
+    CHECK(refusal(batch) == wire::Code::full);
+    loop.run_for(40min);
+    connect();
+  }
+  memory.room = true;
+  ask(batch);
+  CHECK(ask(wire::BlobRead{blob.blob, 0, 5}).data.data == "honey");
+}
+
 TEST_CASE_FIXTURE(Conversation, "an upload has no holes, no long chunks, and must match its hash") {
   const std::string chunk(wire::limits::kChunkBytes, 'x');
   const wire::Upload wrong{{wire::sha256("other"), wire::limits::kChunkBytes + 1}};
