@@ -124,6 +124,10 @@ class Session {
   std::size_t rotation_ = 0;
   std::size_t failures_ = 0;
   std::size_t timeouts_ = 0;
+  /// How often the link has gone silent since it last carried all that was waiting.
+  std::size_t silences_ = 0;
+  /// The ping that went ahead of the requests on this link.
+  std::int64_t first_ping_ = 0;
   std::string last_problem_ = "no answer";
   wire::Instant heard_;
   std::int64_t pings_ = 0;

@@ -18,6 +18,8 @@ constexpr wire::Duration kLongestHelloWait = 4s;
 /// Pauses between rounds of all the addresses. The longest is well under a lease.
 constexpr wire::Duration kFirstPause = 25ms;
 constexpr wire::Duration kLongestPause = 1500ms;
+/// A server bears no longer one.
+constexpr wire::Duration kLongestSilence = 40s;
 
 wire::Duration doubled(wire::Duration first, std::size_t times, wire::Duration most) {
   return std::min(first * (1 << std::min<std::size_t>(times, 16)), most);
@@ -124,7 +126,12 @@ void Session::lose_link(std::string_view why) {
 }
 
 void Session::beat() {
-  if (loop_.now() - heard_ > options_.silence) return lose_link("it has gone silent");
+  // Pings wait behind a long message, which a slow link would never finish if the limit stood
+  // still.
+  if (loop_.now() - heard_ > doubled(options_.silence, silences_, kLongestSilence)) {
+    ++silences_;
+    return lose_link("it has gone silent");
+  }
   // A ping repeats every ack, in case the request that carried one was lost.
   link_->send(wire::encode_request({}, settled_, wire::Ping{++pings_}));
   pinged_ = loop_.now();
@@ -167,6 +174,7 @@ void Session::receive(std::string_view frame) {
     error.code() == wire::Code::full ? lose_link(error.what()) : refuse(error);
   } else if (attached_) {
     if (const auto* pong = std::get_if<wire::Pong>(&reply->body)) {
+      if (pong->serial > first_ping_) silences_ = 0;
       time_round_trip(*pong);
       resend_lost(*pong);
     }
@@ -183,6 +191,7 @@ void Session::attach(const wire::Welcome& welcome) {
   failures_ = timeouts_ = 0;
   first_contact_.stop();
   beat();
+  first_ping_ = pings_;
 
   std::vector<Receiver> in_doubt;
   for (auto next = open_.begin(); next != open_.end();) {

@@ -9,6 +9,9 @@ namespace {
 
 /// How long a tuple is out of sight if its taker vanishes between the two steps of `in`.
 constexpr wire::Duration kTakeLease = std::chrono::seconds(5);
+constexpr wire::Duration kLongestTakeLease = std::chrono::minutes(10);
+/// More than a `put` takes in a message, besides its tuple and its space's name.
+constexpr std::size_t kPutBytes = 64;
 
 bool visit_all(const Entries& entries, const Space::Visitor& visit) {
   return std::ranges::all_of(entries, [&](const wire::Entry& entry) { return visit(entry.tuple); });
@@ -74,7 +77,7 @@ void Space::out_all(std::vector<wire::Tuple> tuples, std::optional<wire::Duratio
       batches.emplace_back();
       bytes = 0;
     }
-    bytes += wire::checked_size(tuple) + wire::limits::kNameBytes;
+    bytes += wire::checked_size(tuple) + name_.size() + kPutBytes;
     batches.back().changes.emplace_back(
         wire::Put{.space = name_, .tuple = std::move(tuple), .ttl = ttl});
   }
@@ -98,10 +101,11 @@ std::vector<wire::Tuple> Space::in_up_to(
     std::int64_t most, const wire::Template& pattern, Timeout timeout,
     const std::function<void(const std::vector<wire::Tuple>&)>& inspect) const {
   // The tuples are the caller's only once their removal is acknowledged. If the claim lapsed first,
-  // nothing happened, and the wait begins again.
+  // nothing happened, and the wait begins again, with a longer lease in case the link is slow.
+  wire::Duration lease = kTakeLease;
   while (std::optional<Claim> claim = take({.match = pattern,
                                             .limit = most,
-                                            .lease = kTakeLease,
+                                            .lease = lease,
                                             .timeout = timeout,
                                             .fleeting = true})) {
     try {
@@ -111,6 +115,7 @@ std::vector<wire::Tuple> Space::in_up_to(
       throw;
     }
     if (claim->complete()) return std::move(claim->held_->tuples);
+    lease = std::min(2 * lease, kLongestTakeLease);
   }
   return {};
 }

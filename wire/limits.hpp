@@ -24,9 +24,10 @@ inline constexpr std::size_t kMessageBytes = 16 << 20;
 inline constexpr std::size_t kMessageValues = 2'000'000;
 /// The name of a space, and the key of a tuple.
 inline constexpr std::size_t kNameBytes = 200;
-/// Tuples in one reply. A reply also stops growing once it holds `kPageBytes`.
+/// Tuples in one reply. A reply also stops growing once it holds `kPageBytes`, and so does a
+/// batch: a ping waits behind either, and a slow link must not seem dead.
 inline constexpr std::size_t kPageTuples = 4096;
-inline constexpr std::size_t kPageBytes = 2 << 20;
+inline constexpr std::size_t kPageBytes = 512 << 10;
 /// Requests of one session that wait, or whose outcomes are not yet acknowledged.
 inline constexpr std::size_t kOpenRequests = 4096;
 /// Sessions of one device. A new one displaces the longest silent that is not connected.

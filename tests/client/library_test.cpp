@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <filesystem>
+#include <map>
 
 #include "client/home.hpp"
 #include "client/invitation.hpp"
@@ -41,6 +42,36 @@ TEST_CASE_FIXTURE(TwoClients, "list goes through every page in order") {
   std::vector<Tuple> listed;
   theirs.list({}, [&](const Tuple& tuple) { return listed.push_back(tuple), true; });
   CHECK(listed == tuples);
+}
+
+TEST_CASE_FIXTURE(TwoClients, "out_all writes more values than one message may hold") {
+  const Tuple wide{wire::List(wire::limits::kTupleValues - 1, wire::Value(0))};
+  mine.out_all(std::vector(wire::limits::kMessageValues / wire::limits::kTupleValues + 1, wide));
+  CHECK(theirs.count({}) == 5);
+}
+
+TEST_CASE_FIXTURE(TwoClients, "a tuple crosses a link on which it takes longer than a lease") {
+  // Each way is one queue of 2 Mbit/s, which a new connection finds empty.
+  std::map<bool, wire::Instant> free_at;
+  int connections = 0;
+  grid.set_weather([&](const wire::MemoryNetwork::Passage& passage) {
+    if (passage.device != sim::MemoryGrid::key_of("owner")) return std::vector{wire::Duration()};
+    wire::RequestId id{};
+    if (passage.to_server &&
+        std::holds_alternative<wire::Hello>(wire::decode_request(passage.frame, id).body)) {
+      REQUIRE(++connections < 20);
+      free_at.clear();
+    }
+    const wire::Instant now = grid.loop().now();
+    wire::Instant& free = free_at[passage.to_server];
+    free = std::max(free, now) + std::ssize(passage.frame) * 4us;
+    return std::vector<wire::Duration>{free - now};
+  });
+  const Tuple large{wire::Bytes{std::string(3 << 20, 'x')}};
+  mine.out(large);
+  CHECK((mine.in({}) == large));
+  CHECK(theirs.count({}) == 0);
+  grid.set_weather({});
 }
 
 TEST_CASE_FIXTURE(TwoClients, "a claim is renewed until it is completed or dropped") {
