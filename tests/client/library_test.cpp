@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(TwoClients, "list goes through every page in order") {
 }
 
 TEST_CASE_FIXTURE(TwoClients, "out_all writes more values than one message may hold") {
-  const Tuple wide{wire::List(wire::limits::kTupleValues - 1, wire::Value(0))};
+  const Tuple wide(1, wire::List(wire::limits::kTupleValues - 1, wire::Value(0)));
   mine.out_all(std::vector(wire::limits::kMessageValues / wire::limits::kTupleValues + 1, wide));
   CHECK(theirs.count({}) == 5);
 }
