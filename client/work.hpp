@@ -44,7 +44,11 @@ struct Stage {
   bool tolerant = false;
   /// Of a typical task. Without its work, scheduling goes by the tasks that have ended.
   Cost cost;
-  SKEP_FIELDS(number, plan, tasks, window, checking, sources, tolerant, cost)
+  /// Above 1, each of its tasks is a bundle of up to this many of a user's.
+  std::int64_t width = 1;
+  /// Its tasks are already in the job's total, as they were an earlier stage's.
+  bool counted = false;
+  SKEP_FIELDS(number, plan, tasks, window, checking, sources, tolerant, cost, width, counted)
 };
 
 struct Task {
@@ -57,9 +61,14 @@ struct Task {
   /// Only this device may take the task, for as long as `reserved`.
   std::string device;
   wire::Duration reserved{};
+  /// It is given up after `kPatienceForBundle`.
+  bool bundle = false;
   SKEP_TERSE
-  SKEP_FIELDS(args, inputs, boxes, letters, device, reserved)
+  SKEP_FIELDS(args, inputs, boxes, letters, device, reserved, bundle)
 };
+
+/// A bundle saves no checkpoint, and a long task in it would hold back the others.
+inline constexpr wire::Duration kPatienceForBundle = std::chrono::seconds(2);
 
 /// Data for a task of a later stage. It is a tuple of its own, so the record does not grow with it.
 struct Letter {
@@ -157,8 +166,10 @@ struct Step {
   /// Boxes to empty, and then letters to post.
   std::vector<std::string> emptied;
   std::vector<Letter> letters;
+  /// Stages that keep only the tasks which may be on offer already. The rest stay in the total.
+  std::vector<std::int64_t> curtailed;
   SKEP_FIELDS(state, opened, closed, parts, summary, next_stage, work_later, cluster, conducting,
-              emptied, letters)
+              emptied, letters, curtailed)
 
   /// Opens `stage`, which has at least one task, and returns its number.
   std::int64_t open(Stage stage) {

@@ -151,7 +151,8 @@ void Composition::compose() {
 void Composition::conduct(const Conductor& conductor, Ledger next, const Ledger::Round& round) {
   auto step = wire::attempt([&] {
     client::Step decided = next.next_step();
-    conductor.compose({order_, capacity_, run_.uid}, round.results, !round.ended.empty(), decided);
+    conductor.compose({order_, capacity_, run_.uid, next.record().stages}, round.results,
+                      !round.ended.empty(), decided);
     next.apply(decided);
     return decided;
   });

@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "client/work.hpp"
+#include "client/job_tuples.hpp"
 #include "jobs/custom.hpp"
 
 namespace skep::composer {
@@ -19,6 +19,8 @@ class Conductor {
     const client::Capacity& capacity;
     /// The same for every run of it, and for no other job.
     std::string uid;
+    /// With the results in hand already settled. Those that have just ended are still here.
+    std::span<const client::StageProgress> stages;
   };
 
   virtual ~Conductor() = default;
@@ -31,7 +33,7 @@ class Conductor {
   /// A task as the kind's author knows it.
   [[nodiscard]] virtual std::string name_of(const client::Stage& stage,
                                             std::int64_t index) const = 0;
-  /// As `JobKind::compose`. One stage is open at a time.
+  /// As `JobKind::compose`.
   virtual void compose(const Job& job, std::span<const client::Result> results, bool stage_ended,
                        client::Step& step) const = 0;
 };

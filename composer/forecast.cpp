@@ -49,7 +49,10 @@ std::optional<wire::Duration> Forecast::time_left(const client::Record& record,
 
   // The model has the grid to itself, and the job may not. The more it has done, the more its own
   // rate counts.
-  const auto done = static_cast<double>(marks_.back().settled - marks_.front().settled);
+  std::int64_t width = 1;
+  for (const client::StageProgress& each : record.stages) width = std::max(width, each.stage.width);
+  const auto done = static_cast<double>(marks_.back().settled - marks_.front().settled) /
+                    static_cast<double>(width);
   const auto doubt = static_cast<double>(2 * now.slots);
   const double slowdown =
       (wire::to_seconds(age - marks_.front().age) * now.rate + doubt) / (done + doubt);

@@ -26,6 +26,11 @@ bool is_open(const StageProgress& progress) {
   return !progress.stage.tasks || progress.settled.size() < *progress.stage.tasks;
 }
 
+std::int64_t reach_of(const StageProgress& progress) {
+  const std::int64_t reach = progress.settled.size() + progress.stage.window;
+  return std::min(reach, progress.stage.tasks.value_or(reach));
+}
+
 const StageProgress* Ledger::stage(std::int64_t number) const {
   const auto found = std::ranges::find(record_.stages, number, number_of);
   return found != record_.stages.end() && is_open(*found) ? &*found : nullptr;
@@ -115,6 +120,10 @@ void Ledger::absorb(client::Report report, Round& round) {
   if (report.verdict != Verdict::unable && !unfinished({result.stage, result.task})) return;
   record_.state = JobState::running;
   if (report.guest && discount_guest(report, round)) return;
+  if ((report.verdict == Verdict::crashed || report.verdict == Verdict::died) &&
+      stage(result.stage)->stage.width > 1) {
+    return take_apart(std::move(result), round);
+  }
   switch (report.verdict) {
     case Verdict::done:
       return accept(std::move(result), round);
@@ -163,15 +172,24 @@ void Ledger::accept(client::Result result, Round& round) {
   if (result.stage == kSplitStage) return;
 
   if (!stage.stage.tasks) ++record_.tasks.total;
+  const std::int64_t tasks =
+      stage.stage.width > 1 ? wire::from_value<jobs::custom::Ran>(result.value).tasks : 1;
   if (result.failure.empty()) {
-    ++record_.tasks.done;
+    record_.tasks.done += tasks;
   } else {
     ++record_.tasks.failed;
     stage.failed.insert(result.task);
   }
-  ++record_.devices[result.device];
+  if (tasks > 0) record_.devices[result.device] += tasks;
   if (!is_open(stage)) round.ended.push_back(result.stage);
   round.results.push_back(std::move(result));
+}
+
+void Ledger::take_apart(client::Result result, Round& round) {
+  result.value = wire::to_value(jobs::custom::Ran{0, wire::to_seconds(client::kPatienceForBundle)});
+  result.outputs.clear();
+  result.failure.clear();
+  accept(std::move(result), round);
 }
 
 void Ledger::note_death(const client::Result& result, Round& round) {
@@ -223,12 +241,16 @@ void Ledger::apply(const client::Step& step) {
   if (step.conducting != client::Conducting::own) record_.conducting = step.conducting;
   if (!step.cluster.empty()) record_.cluster = step.cluster;
   if (!step.summary.empty()) record_.summary = step.summary;
+  for (const std::int64_t number : step.curtailed) {
+    if (stage(number) == nullptr) throw wire::BadInput("it curtailed a stage that is not open");
+    progress(number).stage.tasks = reach_of(progress(number));
+  }
   for (const client::Stage& opened : step.opened) {
     if (opened.number != record_.next_stage++ || opened.tasks.value_or(1) < 1 ||
         opened.window < 1) {
       throw wire::BadInput("it opened a stage that is misnumbered or empty");
     }
-    record_.tasks.total += opened.tasks.value_or(0);
+    if (!opened.counted) record_.tasks.total += opened.tasks.value_or(0);
     record_.stages.push_back({.stage = opened});
   }
   std::erase_if(record_.stages, [&](const StageProgress& each) {

@@ -72,6 +72,8 @@ class Ledger {
   void accept(client::Result result, Round& round);
   /// A guest's word can neither strike a task nor fail a job. True if it has been dealt with.
   bool discount_guest(const client::Report& report, Round& round);
+  /// Settles a bundle with nothing done. Nobody knows which of its tasks is at fault.
+  void take_apart(client::Result result, Round& round);
   void note_death(const client::Result& result, Round& round);
   void strike(const client::Report& report, Round& round);
   void give_up(client::Result result, const std::string& why, Round& round);
@@ -80,5 +82,7 @@ class Ledger {
 };
 
 bool is_open(const client::StageProgress& progress);
+/// No task from this index on has been offered, since tasks go out lowest first within a window.
+std::int64_t reach_of(const client::StageProgress& progress);
 
 }  // namespace skep::composer

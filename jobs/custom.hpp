@@ -19,12 +19,13 @@ struct Plan {
 };
 
 enum class Phase {
-  /// The letters are none. The one output is the result.
+  /// The letters are none. The value is a `Ran`, and the one output has the results, one after
+  /// another.
   execute,
   /// The letters are a `Parcel` of the process's state, if `has_state`, then one from each sender.
   /// The value is a `Barrier`.
   superstep,
-  /// The letters are all results in order, or a `Parcel` with the state of each process that has
+  /// The letters are those outputs in order, or a `Parcel` with the state of each process that has
   /// one.
   /// The value is an `Answer`, and the one output its data.
   compose,
@@ -44,8 +45,18 @@ struct Call {
   std::int64_t count = 0;
   std::int64_t superstep = 0;
   bool has_state = false;
+  /// Unless 0, this many tasks from `index` on are to run, or as many of them as are quickly done.
+  std::int64_t bundle = 0;
   SKEP_TERSE
-  SKEP_FIELDS(phase, args, files, index, count, superstep, has_state)
+  SKEP_FIELDS(phase, args, files, index, count, superstep, has_state, bundle)
+};
+
+/// How many tasks a call has run, and the time that they took in all.
+struct Ran {
+  std::int64_t tasks = 1;
+  double seconds = 0;
+  SKEP_TERSE
+  SKEP_FIELDS(tasks, seconds)
 };
 
 /// One process's state, or all its messages to one other.

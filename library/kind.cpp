@@ -10,6 +10,10 @@
 namespace skep {
 namespace {
 
+/// A bundle that has come to either of these leaves its other tasks undone.
+constexpr std::chrono::milliseconds kMostBundleTime(50);
+constexpr std::size_t kMostBundleBytes = 1 << 20;
+
 /// The composer's conductors make the tasks and fold the results, so this only splits and executes.
 class UsersKind final : public jobs::JobKind {
  public:
@@ -63,6 +67,7 @@ Call::Call(const Value& description, jobs::Context& context) : context(context) 
   count = call.count;
   superstep = call.superstep;
   has_state = call.has_state;
+  bundle = call.bundle;
 }
 
 std::string_view Call::input(std::size_t number) const {
@@ -78,20 +83,34 @@ Value Call::letter(std::size_t number) const {
   return wire::decode(context.input_content(files + number).read());
 }
 
+void Call::for_each_result(const std::function<void(const Value&)>& take) const {
+  for (std::size_t input = files; input < context.input_count(); ++input)
+    wire::decode_each(context.input_content(input).read(), take);
+}
+
 std::optional<Value> Call::checkpoint() const {
   if (!context.checkpoint()) return std::nullopt;
   return wire::decode(context.checkpoint()->read());
 }
 
-bool Call::checkpoint_due() const { return context.checkpoint_due(); }
+bool Call::checkpoint_due() const { return bundle == 0 && context.checkpoint_due(); }
 
 void Call::save_checkpoint(const Value& state) const {
   context.save_checkpoint(wire::encode(state));
 }
 
-Value Call::give_result(const Value& result) const {
-  context.add_output(wire::encode(result));
-  return {};
+Value Call::give_results(const std::function<Value(const Call&)>& execute) const {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  Call one = *this;
+  std::string results = wire::encode(execute(one));
+  while (++one.index < index + bundle && results.size() < kMostBundleBytes &&
+         Clock::now() - start < kMostBundleTime) {
+    results += wire::encode(execute(one));
+  }
+  const std::chrono::duration<double> took = Clock::now() - start;
+  context.add_output(results);
+  return wire::to_value(jobs::custom::Ran{one.index - index, took.count()});
 }
 
 Value Call::give_answer(const Value& answer) const {

@@ -191,6 +191,15 @@ Value decode(std::string_view bytes, std::size_t most_values) {
   return decoder.take();
 }
 
+void decode_each(std::string_view bytes, const std::function<void(Value)>& take) {
+  for (std::size_t used = 0; used < bytes.size();) {
+    Decoder decoder(SIZE_MAX);
+    if (!msgpack::parse(bytes.data(), bytes.size(), used, decoder))
+      throw BadInput("not a series of MessagePack values");
+    take(decoder.take());
+  }
+}
+
 std::int64_t leading_integer(std::string_view bytes) {
   struct FirstItem : msgpack::null_visitor {
     bool start_array(std::uint32_t /*declared*/) { return !std::exchange(within, true); }

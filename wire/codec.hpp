@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ std::string encode(const List& list);
 /// bytes, nested too deeply, not UTF-8 where it claims to be, or not a `Value`, and if it holds
 /// more than `most_values`.
 Value decode(std::string_view bytes, std::size_t most_values = SIZE_MAX);
+
+/// The same for values that follow one another.
+void decode_each(std::string_view bytes, const std::function<void(Value)>& take);
 
 /// The first item of a list that may be malformed further on, if that is a positive integer, or 0.
 std::int64_t leading_integer(std::string_view bytes);

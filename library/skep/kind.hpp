@@ -38,11 +38,12 @@ class Call {
   [[nodiscard]] std::string_view input(std::size_t number) const;
   [[nodiscard]] std::size_t letter_count() const;
   [[nodiscard]] Value letter(std::size_t number) const;
+  void for_each_result(const std::function<void(const Value&)>& take) const;
   [[nodiscard]] std::optional<Value> checkpoint() const;
   [[nodiscard]] bool checkpoint_due() const;
   void save_checkpoint(const Value& state) const;
   /// Each gives the call's value.
-  [[nodiscard]] Value give_result(const Value& result) const;
+  [[nodiscard]] Value give_results(const std::function<Value(const Call&)>& execute) const;
   [[nodiscard]] Value give_answer(const Value& answer) const;
 
   jobs::Context& context;
@@ -53,6 +54,7 @@ class Call {
   std::int64_t count = 0;
   std::int64_t superstep = 0;
   bool has_state = false;
+  std::int64_t bundle = 0;
 };
 
 /// Throws `BadInput` for a key that is not among the comma-separated `names`.
@@ -142,13 +144,19 @@ struct Kind {
 template <JobKind T>
 Kind kind(std::string name) {
   const auto run = [](const detail::Call& call) {
+    if (!call.composing) {
+      return call.give_results([](const detail::Call& one) {
+        const T job = detail::job_from<T>(one.args);
+        Task task(one);
+        return detail::value_of(job.execute(task));
+      });
+    }
     const T job = detail::job_from<T>(call.args);
-    Task task(call);
-    if (!call.composing) return call.give_result(detail::value_of(job.execute(task)));
-    std::vector<decltype(job.execute(task))> results;
-    results.reserve(call.letter_count());
-    for (std::size_t i = 0; i < call.letter_count(); ++i)
-      results.push_back(wire::from_value<decltype(job.execute(task))>(call.letter(i)));
+    using Result = decltype(job.execute(std::declval<Task&>()));
+    std::vector<Result> results;
+    results.reserve(static_cast<std::size_t>(call.count));
+    call.for_each_result(
+        [&](const Value& result) { results.push_back(wire::from_value<Result>(result)); });
     return call.give_answer(detail::answer_of(job.compose(std::move(results))));
   };
   return {{std::move(name), false, detail::split_job<T>, run}};

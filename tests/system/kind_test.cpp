@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "tests/system/test_grid.hpp"
+#include "wire/json.hpp"
 
 namespace skep::test {
 namespace {
@@ -64,6 +65,33 @@ TEST_CASE("a user's task resumes from its checkpoint on another device") {
   CHECK(grid.skep({"result", job}).out == "a b ");
 }
 
+TEST_CASE("a long task among brief ones holds none of them back, and keeps its checkpoints") {
+  TestGrid grid({"--slots", "0"});
+  Process& first = grid.start_worker("a", {"--kernel", SKEP_TRIAL_KERNEL, "--slots", "2"});
+  const wire::Map marks{{"saved", grid.mark("on-")}, {"go", grid.mark("go")}};
+  const std::string job =
+      grid.post({"submit", "brief", "odd=4321", "patient=" + wire::to_json(marks)});
+  eventually("all others are done", [&] { return grid.status(job).tasks.done == 5999; });
+  std::filesystem::remove(grid.mark("on-a"));
+  eventually("it runs by itself", [&] { return exists(grid.mark("on-a")); });
+  first.signal(SIGTERM);
+  CHECK_EXIT(first.wait(), 0);
+  write_file(grid.mark("go"), "");
+  grid.start_worker("b", kWithKernel);
+  CHECK(grid.skep({"result", job}).out == "a b ");
+  CHECK(grid.status(job).tasks.total == 6001);
+  CHECK(grid.status(job).tasks.done == 6001);
+}
+
+TEST_CASE("the one task that fails among thousands of brief ones is named") {
+  TestGrid grid(kWithKernel);
+  for (const std::string fault : {"crash", "throw"}) {
+    const Ended ended = grid.skep({"submit", "brief", "odd=4321", "fault=" + fault});
+    CHECK_EXIT(ended, 1);
+    CHECK_MESSAGE(ended.said("the task with index 4321 failed 3 times"), ended.err);
+  }
+}
+
 TEST_CASE("results of any number and size are composed in order") {
   TestGrid grid({"--slots", "0"});
   grid.start_worker("a", kWithKernel);
@@ -84,7 +112,7 @@ TEST_CASE("results of any number and size are composed in order") {
 TEST_CASE("bad arguments and bad kernel programs get a clear message and exit 2") {
   TestGrid grid(kWithKernel);
   const std::vector<std::pair<Words, std::string>> cases{
-      {{"submit", "nothing"}, "baton, factor"},
+      {{"submit", "nothing"}, "baton, brief, factor"},
       {{"submit", "factor"}, "skep factor"},
       {{"submit", "padded", "tusks=1"}, "takes tasks, bytes"},
       {{"submit", "padded", "tasks=many"}, "tasks"},

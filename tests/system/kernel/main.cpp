@@ -5,6 +5,7 @@
 #include <fstream>
 #include <skep/bsp.hpp>
 #include <thread>
+#include <utility>
 
 namespace {
 
@@ -79,12 +80,36 @@ struct Patient {
   static int split(const skep::Capacity& /*capacity*/) { return 1; }
   [[nodiscard]] std::string execute(const skep::Task& task) const {
     std::string visited = task.resume(std::string()) + device() + " ";
-    std::ofstream(saved + device()).flush();
-    for (; !std::filesystem::exists(go); std::this_thread::sleep_for(10ms))
+    for (; !std::filesystem::exists(go); std::this_thread::sleep_for(10ms)) {
       task.checkpoint(visited);
+      std::ofstream(saved + device()).flush();
+    }
     return visited;
   }
   static std::string compose(const std::vector<std::string>& results) { return results.at(0); }
+};
+
+/// Tasks that take no time, but for the one with the index `odd`, which is faulty or else patient.
+/// The answer is what that one gave.
+struct Brief {
+  std::int64_t odd = 0;
+  std::string fault;
+  Patient patient;
+  SKEP_FIELDS(odd, fault, patient)
+
+  static int split(const skep::Capacity& /*capacity*/) { return 6000; }
+  [[nodiscard]] std::string execute(const skep::Task& task) const {
+    if (task.index() != odd) return std::to_string(task.index());
+    Faulty{.fault = fault}.misbehave({});
+    return patient.execute(task);
+  }
+  [[nodiscard]] std::string compose(const std::vector<std::string>& results) const {
+    for (std::size_t index = 0; index < 6000; ++index) {
+      if (std::cmp_not_equal(index, odd) && results.at(index) != std::to_string(index))
+        throw skep::BadInput("the results are out of order");
+    }
+    return results.at(static_cast<std::size_t>(odd));
+  }
 };
 
 /// The answer says where each process ran each superstep. From `from` on, the device `slow` takes
@@ -134,5 +159,6 @@ struct Baton {
 int main() {
   return skep::serve({skep::kind<Faulty>("faulty"), skep::bsp<Faulty>("faulty-bsp"),
                       skep::kind<Padded>("padded"), skep::kind<Patient>("patient"),
-                      skep::bsp<Paced>("paced"), skep::bsp<Baton>("baton")});
+                      skep::kind<Brief>("brief"), skep::bsp<Paced>("paced"),
+                      skep::bsp<Baton>("baton")});
 }
