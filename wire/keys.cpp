@@ -79,6 +79,13 @@ Hash Sha256::finish() {
 }
 
 Hash sha256(std::string_view data) {
+  // OpenSSL is faster, but starting it takes a millisecond, which a short command would notice.
+  constexpr std::size_t kWorthOpenSsl = 4 << 10;
+  if (data.size() < kWorthOpenSsl) {
+    Hash hash;
+    crypto_hash_sha256(hash.data(), view_as<unsigned char>(data).data(), data.size());
+    return hash;
+  }
   Sha256 hasher;
   hasher.add(data);
   return hasher.finish();
