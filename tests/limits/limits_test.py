@@ -65,9 +65,10 @@ class ServerLimits(unittest.TestCase):
         self.expect_service(self.rude)
 
     def expect_service(self, device):
-        device.output("tuple", "out", "ping")
-        self.assertEqual(device.output("tuple", "in", "ping"), '["ping"]\n')
-        self.assertEqual(device.output("factor", "91"), "91: 7 13\n")
+        patience = ("--connect-timeout", f"{PATIENCE_MS}ms")
+        device.output("tuple", "out", *patience, "ping")
+        self.assertEqual(device.output("tuple", "in", *patience, "ping"), '["ping"]\n')
+        self.assertEqual(device.output("factor", *patience, "91"), "91: 7 13\n")
 
     def expect_small_server(self):
         status = Path(f"/proc/{self.grid.pids['server']}/status").read_text()
