@@ -15,15 +15,16 @@ namespace custom = jobs::custom;
 
 const std::string kResultsBox = "results";
 
-/// A bundle is cut to take about this long.
+/// A bundle is cut to take no more than about this long, and to give no more than this.
 constexpr double kBundleSeconds = 0.01;
+constexpr double kBundleBytes = 256 << 10;
 constexpr std::int64_t kNarrowestBundle = 8;
 constexpr std::int64_t kWidestBundle = 128;
 /// Tasks are cut anew when the right width is this many times more, or less, than theirs.
 constexpr std::int64_t kWorthCutting = 4;
-constexpr std::int64_t kBundlesPerSlot = 4;
-constexpr std::int64_t kLeastBundlesOnOffer = 64;
-/// The mean time is trusted after the first number of tasks, and is that of about the second.
+constexpr std::int64_t kBundlesPerSlot = 8;
+constexpr std::int64_t kLeastBundlesOnOffer = 16;
+/// The mean share is trusted after the first number of tasks, and is that of about the second.
 constexpr std::int64_t kTasksUntilKnown = 64;
 constexpr std::int64_t kTasksInMean = 256;
 
@@ -46,20 +47,22 @@ struct State {
   bool composing = false;
   /// Each has the results of one task or bundle.
   std::int64_t letters = 0;
-  double mean_seconds = 0;
+  /// How much of a bundle one task fills.
+  double mean_share = 0;
   std::int64_t measured = 0;
-  SKEP_FIELDS(count, tail, composing, letters, mean_seconds, measured)
+  SKEP_FIELDS(count, tail, composing, letters, mean_share, measured)
 
-  void measure(const custom::Ran& ran) {
+  void measure(const custom::Ran& ran, std::int64_t bytes) {
     const std::int64_t tasks = std::max<std::int64_t>(ran.tasks, 1);
+    const double share =
+        std::max(ran.seconds / kBundleSeconds, static_cast<double>(bytes) / kBundleBytes);
     measured = std::min(measured + tasks, kTasksInMean);
-    mean_seconds +=
-        (ran.seconds - mean_seconds * static_cast<double>(tasks)) / static_cast<double>(measured);
+    mean_share += (share - mean_share * static_cast<double>(tasks)) / static_cast<double>(measured);
   }
 
   [[nodiscard]] std::int64_t width_for(std::int64_t tasks, std::int64_t slots) const {
     if (measured < kTasksUntilKnown) return 1;
-    const double fitting = kBundleSeconds / std::max(mean_seconds, kBundleSeconds / kWidestBundle);
+    const double fitting = 1 / std::max(mean_share, 1.0 / kWidestBundle);
     const std::int64_t width =
         std::min<std::int64_t>(std::lround(fitting), tasks / (kBundlesPerSlot * slots));
     return width < kNarrowestBundle ? 1 : width;
@@ -159,7 +162,7 @@ class TaskConductor final : public Conductor {
         !std::isfinite(ran.seconds) || result.outputs.size() != (ran.tasks > 0 ? 1 : 0)) {
       throw wire::BadInput("a task gave no result");
     }
-    state.measure(ran);
+    state.measure(ran, ran.tasks > 0 ? result.outputs.front().size : 0);
     if (ran.tasks > 0) {
       step.letters.push_back({kResultsBox, span.first, result.outputs.front()});
       ++state.letters;
@@ -170,7 +173,8 @@ class TaskConductor final : public Conductor {
 
   static void cut_tail(const Job& job, State& state, client::Step& step) {
     const client::StageProgress* tail = find_stage(job, state.tail);
-    if (tail == nullptr || reach_of(*tail) == tail->stage.tasks) return;
+    // Each cut puts a new window on offer, so the next waits until work has got that far.
+    if (tail == nullptr || tail->settled.empty() || reach_of(*tail) == tail->stage.tasks) return;
     const client::Stage& stage = tail->stage;
     const std::int64_t first =
         span_of(wire::from_value<Share>(stage.plan), stage, reach_of(*tail)).first;

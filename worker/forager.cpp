@@ -203,8 +203,10 @@ std::int64_t Forager::load_size(const Fields& ranked, std::span<const double> ne
   });
   if (!habits_.loads || source == ranked.end() || is_bulky((*source)->patch())) return least;
   const Field& field = **source;
-  const double each =
-      field.patch().stages.size() == 1 ? seconds_for(field, field.patch().stages.front()) : 0;
+  // A built-in kind's stages may be nothing alike. A user's are cut from one run of tasks.
+  const std::vector<std::int64_t>& stages = field.patch().stages;
+  const bool alike = stages.size() == 1 || !client::is_built_in(field.patch().kind);
+  const double each = alike && !stages.empty() ? seconds_for(field, stages.front()) : 0;
   if (each <= 0 || field.outlook().searching) return least;
 
   // Enough to last until the load after it has come, but no more than a fair share of what is left.

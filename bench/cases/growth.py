@@ -30,7 +30,7 @@ def task(trial: Round, count: int) -> float:
 
 
 def task_among(trial: Round, workers: int) -> float:
-    count = 1000 if trial.small else 100_000
+    count = 1000 if trial.small else 1_000_000
     return 1e6 * time_empty_tasks(trial, count, workers) / count
 
 
@@ -68,7 +68,7 @@ CASES = [
     case("tuples", "taking and putting one tuple, at random", matching, 1_000_000, "tuples", 2),
     case("waiters", "serving one waiter, at random", waking, 1000, "waiters", 2),
     case("tasks", "one empty task of a job", task, 1_000_000, "tasks", FLAT),
-    case("workers", "one empty task of 100,000", task_among, 100, "workers", FLAT),
+    case("workers", "one empty task of 1,000,000", task_among, 100, "workers", FLAT),
     case(
         "restart",
         "restarting, for each tuple",

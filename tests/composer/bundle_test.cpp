@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <deque>
 #include <random>
 
 #include "composer/conductor.hpp"
@@ -31,17 +32,18 @@ struct UsersJob {
     while (!ledger.ended()) {
       offer();
       REQUIRE(!offers.empty());
-      std::ranges::shuffle(offers, random);
+      most_on_offer = std::max(most_on_offer, offers.size());
+      if (!oldest_first) std::ranges::shuffle(offers, random);
       Ledger::Round round;
       for (auto left = 1 + random() % 200; left > 0 && !offers.empty(); --left) {
-        ledger.absorb(answer(offers.back(), kernel), round);
-        if (random() % 10 != 0) offers.pop_back();
+        ledger.absorb(answer(offers.front(), kernel), round);
+        if (random() % 10 != 0) offers.pop_front();
       }
       if (!round.results.empty()) compose(round);
       ledger.conclude({});
       windows.update(ledger, round);
       // A composer that takes over knows only the record.
-      if (random() % 20 == 0) (windows = {}).update(ledger, {});
+      if (!oldest_first && random() % 20 == 0) (windows = {}).update(ledger, {});
     }
   }
 
@@ -67,7 +69,9 @@ struct UsersJob {
                           .result = {.stage = offer.stage, .task = offer.index, .device = "a"}};
     if (ran) {
       report.result.value = wire::to_value(*ran);
-      report.result.outputs = {wire::Piece::of(std::to_string(ran->tasks))};
+      report.result.outputs = {
+          wire::Piece::of(std::to_string(ran->tasks) +
+                          std::string(bytes_each * static_cast<std::size_t>(ran->tasks), ' '))};
     } else {
       report.verdict = client::Verdict::crashed;
       report.result.failure = "it broke";
@@ -100,7 +104,10 @@ struct UsersJob {
   client::Capacity capacity{.slots = 2};
   Ledger ledger;
   Windows windows;
-  std::vector<client::Offer> offers;
+  std::deque<client::Offer> offers;
+  bool oldest_first = false;
+  std::size_t most_on_offer = 0;
+  std::size_t bytes_each = 0;
   /// How many results each has, by rank.
   std::map<std::int64_t, std::int64_t> letters;
   std::mt19937 random;
@@ -137,6 +144,28 @@ TEST_CASE("bundles stop being made when the tasks grow long") {
   job.expect_each_once(40'000);
   CHECK(last_bundle > 5000);
   CHECK(last_bundle < 30'000);
+}
+
+TEST_CASE("tasks with large results go out in narrower bundles") {
+  UsersJob job(5000);
+  job.bytes_each = 16 << 10;
+  std::int64_t widest = 0;
+  job.run([&](const custom::Call& call) {
+    widest = std::max(widest, call.bundle);
+    return all_of(call, 1e-6);
+  });
+  job.expect_each_once(5000);
+  CHECK(widest == 16);
+}
+
+TEST_CASE("tasks that are only just worth bundling do not flood the work-space") {
+  UsersJob job(20'000);
+  job.oldest_first = true;
+  job.run([&](const custom::Call& call) {
+    return all_of(call, std::exponential_distribution(1 / 1.33e-3)(job.random));
+  });
+  job.expect_each_once(20'000);
+  CHECK(job.most_on_offer < 3000);
 }
 
 TEST_CASE("each task counts once, however its bundles crash or are cut short") {

@@ -103,6 +103,19 @@ TEST_CASE_FIXTURE(Meadow, "another server is asked only once the better patch ha
   CHECK(second.claims[0].server == wire::ServerId{1});
 }
 
+TEST_CASE("a user's tasks are claimed in loads while several of its stages are open") {
+  for (const auto& [kind, load] : {std::pair("mine", 20), {"factor", 1}}) {
+    Meadow meadow;
+    meadow.plant("a", 10'000, {0.01});
+    auto patch = std::make_shared<client::Patch>(*meadow.patches[0].back().patch);
+    patch->kind = kind;
+    patch->stages = {1, 2};
+    patch->next_stage = 3;
+    meadow.forager.see({}, std::vector<Sighting>{{patch, meadow.now}});
+    CHECK(meadow.forager.plan(Meadow::kIdle, meadow.now).claims.at(0).tasks == load);
+  }
+}
+
 TEST_CASE("a load covers the round trip, and shrinks as the patch runs out") {
   for (const auto& [tasks, load] : {std::pair(10'000, 20), {50, 5}, {3, 1}}) {
     Meadow meadow;
