@@ -297,7 +297,7 @@ void Ledger::conclude(wire::Duration age) {
       record_.kind_state = {};
       record_.candidates.clear();
     }
-  } else if (!ended() && !record_.excluded.empty() &&
+  } else if (!ended() && !record_.candidates.empty() &&
              std::ranges::all_of(record_.candidates, excluded)) {
     std::string reasons;
     for (const auto& [device, why] : record_.excluded) {

@@ -55,6 +55,18 @@ TEST_CASE_FIXTURE(SplitJob, "a repeated result, or one for no such task, counts 
   CHECK(record().tasks.done == 1);
 }
 
+TEST_CASE_FIXTURE(SplitJob, "a guest cannot fail a job while no other device is online") {
+  for (const Verdict verdict : {Verdict::crashed, Verdict::unable, Verdict::bad_input}) {
+    ledger.absorb({.verdict = verdict,
+                   .result = {.stage = 1, .device = "guest", .failure = "so it says"},
+                   .guest = true},
+                  round);
+    ledger.conclude({});
+    CHECK(record().excluded.contains("guest"));
+    CHECK(record().state == JobState::running);
+  }
+}
+
 TEST_CASE_FIXTURE(SplitJob, "an attempt strikes once, and the third strike is final") {
   for (const int generation : {0, 0, 1, 1, 0}) report(Verdict::crashed, 0, generation);
   CHECK(ledger.trouble({1, 0}).strikes == 2);

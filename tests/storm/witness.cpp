@@ -88,9 +88,12 @@ void Witness::see(const client::Record& record) {
   }
   require(record.compose_strikes == 0, "its composing has a strike that is not its fault");
   for (const auto& [device, why] : record.excluded) {
+    // A composer with no room for a guest's result cannot check it, and so must not believe it.
+    const bool unchecked = why.starts_with("its results cannot be checked") &&
+                           (world_.ever_full.contains("root") || world_.ever_full.contains("desk"));
     require(world_.ever_full.contains(device) ||
-                (device == "guest" &&
-                 (world_.ever_poisoned.contains(record.run.job) || why.starts_with("it died"))),
+                (device == "guest" && (unchecked || world_.ever_poisoned.contains(record.run.job) ||
+                                       why.starts_with("it died"))),
             fmt::format("{} is left out for no fault: {}", device, why));
   }
 }
