@@ -190,7 +190,9 @@ struct Checkpoint {
   wire::Piece state;
   /// The SHA-256 of the state.
   std::string checksum;
-  SKEP_FIELDS(stage, task, attempt, sequence, state, checksum)
+  /// The server of that claim. Tasks move only to the result server, so its claims are the later.
+  wire::ServerId server{};
+  SKEP_FIELDS(stage, task, attempt, sequence, state, checksum, server)
 };
 
 /// What a running task has to say. It is fleeting.

@@ -14,7 +14,9 @@ std::string checksum_of(const wire::Piece& state) {
 
 Checkpoints::Checkpoints(client::Grid& grid, client::Blobs& blobs, client::Run run,
                          client::Checkpoint mine)
-    : grid_(grid), blobs_(blobs), run_(std::move(run)), mine_(std::move(mine)) {}
+    : grid_(grid), blobs_(blobs), run_(std::move(run)), mine_(std::move(mine)) {
+  mine_.server = run_.work;
+}
 
 Checkpoints::~Checkpoints() {
   client::dispose(next_);
@@ -28,6 +30,11 @@ std::string Checkpoints::key() const {
 std::optional<wire::Change> Checkpoints::removal() const {
   if (version_ == wire::TupleId::none) return std::nullopt;
   return wire::Remove{run_.job_space(), key()};
+}
+
+bool Checkpoints::is_later(const client::Checkpoint& other) const {
+  return other.server == mine_.server ? other.attempt > mine_.attempt
+                                      : other.server == run_.results;
 }
 
 void Checkpoints::read(std::function<void(std::optional<client::Checkpoint>)> then) {
@@ -49,6 +56,7 @@ void Checkpoints::load(std::function<void(std::optional<wire::Content>)> done) {
   };
   read([=, this](const std::optional<client::Checkpoint>& saved) {
     if (!saved) return done(std::nullopt);
+    overtaken_ = is_later(*saved);
     if (checksum_of(saved->state) != saved->checksum)
       return start_over("it does not match its checksum");
     loaded_ = blobs_.fetch({saved->state}, [=](wire::Expected<std::vector<wire::Content>> state) {
@@ -91,7 +99,7 @@ void Checkpoints::write() {
         if (applied) version_ = applied->version;
         if (!applied.failed_with(wire::Code::conflict)) return saved();
         read([this](const std::optional<client::Checkpoint>& other) {
-          overtaken_ = other && other->attempt > mine_.attempt;
+          overtaken_ = other && is_later(*other);
           overtaken_ ? saved() : write();
         });
       });

@@ -31,6 +31,7 @@ class Checkpoints {
   [[nodiscard]] std::optional<wire::Change> removal() const;
 
  private:
+  [[nodiscard]] bool is_later(const client::Checkpoint& other) const;
   void read(std::function<void(std::optional<client::Checkpoint>)> then);
   void start_saving();
   void write();

@@ -100,6 +100,8 @@ void Witness::see(const client::Record& record) {
 
 void Witness::see(const std::string& place, const client::Checkpoint& checkpoint) {
   const std::pair now(checkpoint.attempt, checkpoint.sequence);
+  world_.note("checkpoint saved", fmt::format("{} by attempt {}, number {}", place,
+                                              static_cast<std::int64_t>(now.first), now.second));
   if (std::exchange(checkpoints_[place], now) > now)
     world_.violated(place + " was set back by an earlier attempt");
 }
