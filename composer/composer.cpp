@@ -89,7 +89,7 @@ void Composer::start(wire::ServerId server, const wire::Granted& granted) {
       .server = server,
       .claim = granted.claim,
       .lease = grid_.leases(server).keep(granted.claim, settings_.lease,
-                                         [this, key = run.key()] { let_go(key, std::nullopt); }),
+                                         [this, key = run.key()] { lose(key); }),
       .run = run,
       .composition = std::make_unique<Composition>(
           Composition::Services{grid_, calls_, reputations_, settings_.checks, settings_.standby},
@@ -162,6 +162,17 @@ void Composer::make_way() {
 
 void Composer::requeue(const std::string& key, wire::Duration shun_for) {
   let_go(key, put_ticket_away_from(grid_.name(), shun_for, {held_.at(key).run}));
+}
+
+void Composer::lose(const std::string& key) {
+  const client::Run run = held_.at(key).run;
+  let_go(key, std::nullopt);
+  // Its last writes may have come after another composer had cleared the run away.
+  grid_.at(run.results)
+      .call(wire::Count{run.report_space()}, lifetime_.bind([this, run](const auto& counted) {
+        if (counted.failed_with(wire::Code::no_space))
+          grid_.at(run.work).commit(client::clear_work(run));
+      }));
 }
 
 void Composer::let_go(const std::string& key, std::optional<wire::Change> change) {

@@ -47,6 +47,8 @@ class Composer {
   void make_way();
   /// Sends a job's ticket to the back of the line, where this composer passes it over for a time.
   void requeue(const std::string& key, wire::Duration shun_for);
+  /// Its claim on the ticket has lapsed.
+  void lose(const std::string& key);
   void let_go(const std::string& key, std::optional<wire::Change> change);
 
   client::Grid& grid_;
