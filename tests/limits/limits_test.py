@@ -126,7 +126,9 @@ class ServerLimits(unittest.TestCase):
                 connection.send(body)
                 sent.append(len(body))
 
-        slow_to_refuse = msgpack.packb({"type": "count", "junk": [["ab"] * 60_000] * 6})
+        # Each delays the others once. Under a sanitizer the full size would outlast a handshake.
+        junk = [["ab"] * 60_000] * (1 if SANITIZED else 6)
+        slow_to_refuse = msgpack.packb({"type": "count", "junk": junk})
         threads = [
             threading.Thread(target=flood, args=(Rude(self, self.rude), body))
             for body in (slow_to_refuse, msgpack.packb({"type": "echo", "size": 200_000}))
