@@ -129,17 +129,14 @@ void Attempt::expect_sign_of_life() {
   const std::optional<wire::Duration>& asked = patch_->terms.task_timeout;
   if (!asked && client::is_built_in(patch_->kind)) return;
   const wire::Duration limit = asked.value_or(client::kUsualTaskTimeout);
-  if (offer_.task.bundle) {
-    return watchdog_.start(std::min(limit, client::kPatienceForBundle), [this] {
-      inputs_ = call_ = nullptr;
-      finish({client::Verdict::crashed, "a bundle took long, so its tasks will run one by one"});
-    });
-  }
-  watchdog_.start(limit, [this, limit] {
+  const bool bundle = offer_.task.bundle;
+  watchdog_.start(bundle ? std::min(limit, client::kPatienceForBundle) : limit, [=, this] {
     inputs_ = call_ = nullptr;
     finish({client::Verdict::crashed,
-            fmt::format("it hung: it neither ended nor saved a checkpoint for {} (--task-timeout)",
-                        wire::format_duration(limit))});
+            bundle ? "a bundle took long, so its tasks will run one by one"
+                   : fmt::format(
+                         "it hung: it neither ended nor saved a checkpoint for {} (--task-timeout)",
+                         wire::format_duration(limit))});
   });
 }
 

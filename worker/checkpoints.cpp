@@ -43,8 +43,11 @@ void Checkpoints::read(std::function<void(std::optional<client::Checkpoint>)> th
                    [this, then = std::move(then)](wire::Expected<wire::Page> page) {
                      const bool found = page && !page->entries.empty();
                      version_ = found ? page->entries.front().id : wire::TupleId::none;
-                     then(found ? client::body_of<client::Checkpoint>(page->entries.front().tuple)
-                                : std::nullopt);
+                     auto other =
+                         found ? client::body_of<client::Checkpoint>(page->entries.front().tuple)
+                               : std::nullopt;
+                     overtaken_ = other && is_later(*other);
+                     then(std::move(other));
                    });
 }
 
@@ -56,7 +59,6 @@ void Checkpoints::load(std::function<void(std::optional<wire::Content>)> done) {
   };
   read([=, this](const std::optional<client::Checkpoint>& saved) {
     if (!saved) return done(std::nullopt);
-    overtaken_ = is_later(*saved);
     if (checksum_of(saved->state) != saved->checksum)
       return start_over("it does not match its checksum");
     loaded_ = blobs_.fetch({saved->state}, [=](wire::Expected<std::vector<wire::Content>> state) {
@@ -98,8 +100,7 @@ void Checkpoints::write() {
       grid_.at(run_.results).ask(std::move(batch), [this](wire::Expected<wire::Applied> applied) {
         if (applied) version_ = applied->version;
         if (!applied.failed_with(wire::Code::conflict)) return saved();
-        read([this](const std::optional<client::Checkpoint>& other) {
-          overtaken_ = other && is_later(*other);
+        read([this](const std::optional<client::Checkpoint>& /*other*/) {
           overtaken_ ? saved() : write();
         });
       });
