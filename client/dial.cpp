@@ -72,9 +72,7 @@ struct Dialled {
                return given;
              }()),
         downloads(home, scratch),
-        blobs(grid, downloads.store(), {}, local_blobs(home)) {
-    driver.start();
-  }
+        blobs(grid, downloads.store(), {}, local_blobs(home)) {}
   ~Dialled() { driver.stop(); }
 
   ThreadDriver driver;
@@ -160,12 +158,14 @@ Grid::Options grid_options(wire::AsioLoop& loop, const Home& home) {
 
 Client Client::connect(const ConnectOptions& options) {
   const auto dialled = std::make_shared<Dialled>(Home(options.home), options, options.timeout, "");
+  dialled->driver.start(ThreadDriver::Lending::yes);
   dialled->connection.call(dialled->grid.root_id(), wire::Renew{});  // Any request makes contact.
   return Client({dialled, &dialled->connection});
 }
 
 Client connect_beside(const Home& home, const std::string& scratch) {
   const auto dialled = std::make_shared<Dialled>(home, ConnectOptions(), std::nullopt, scratch);
+  dialled->driver.start();
   return Client({dialled, &dialled->connection});
 }
 

@@ -33,10 +33,14 @@ class ThreadDriver final : public Driver {
     const Patience* outer_;
   };
 
+  /// Whether a caller that would only wait runs the loop instead, which saves three wake-ups a
+  /// call. The thread takes over again a few milliseconds after the last call.
+  enum class Lending { no, yes };
+
   ~ThreadDriver() override { stop(); }
 
   wire::AsioLoop& loop() { return loop_; }
-  void start();
+  void start(Lending lending = Lending::no);
   /// Lets what has been posted run first.
   void stop();
 
@@ -46,10 +50,22 @@ class ThreadDriver final : public Driver {
   void interrupt() override;
 
  private:
+  enum class Runner { nobody, thread, caller };
+
+  /// Runs the loop, without the lock, until something stops it.
+  void take_turn(std::unique_lock<std::mutex>& lock, Runner runner);
+  /// Returns once callers have left the loop alone for a while.
+  void stand_by(std::unique_lock<std::mutex>& lock);
+
   wire::AsioLoop loop_;
   std::thread thread_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable recalled_;
+  Runner runner_ = Runner::nobody;
+  std::uint64_t turns_ = 0;
+  bool lending_ = false;
+  bool stopped_ = false;
   bool interrupted_ = false;
   std::exception_ptr failure_;
 };
