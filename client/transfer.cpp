@@ -145,9 +145,10 @@ class Downloader : Transfer {
       requests_[offset] = session_.ask(
           wire::BlobRead{*piece_.blob, piece_.offset + offset, size},
           step<wire::BlobData>([this, offset, size](wire::Expected<wire::BlobData> chunk) {
-            if (std::ssize(chunk->data.data) != size) throw wire::BadInput("a chunk is cut short");
+            if (std::ssize(chunk->data.bytes()) != size)
+              throw wire::BadInput("a chunk is cut short");
             requests_.erase(offset);
-            early_[offset] = std::move(chunk->data.data);
+            early_[offset] = chunk->data;
             write_in_order();
             ask_more();
           }));
@@ -157,8 +158,8 @@ class Downloader : Transfer {
   /// A draft has no holes, so its size alone says where to resume.
   void write_in_order() {
     while (const auto chunk = early_.extract(written_)) {
-      store_.write(draft_, written_, chunk.mapped());
-      written_ += std::ssize(chunk.mapped());
+      store_.write(draft_, written_, chunk.mapped().bytes());
+      written_ += std::ssize(chunk.mapped().bytes());
     }
   }
 
@@ -167,7 +168,7 @@ class Downloader : Transfer {
   std::string draft_;
   std::int64_t written_;
   std::int64_t next_;
-  std::map<std::int64_t, std::string> early_;
+  std::map<std::int64_t, wire::Chunk> early_;
 };
 
 }  // namespace

@@ -66,7 +66,7 @@ wire::BlobState BlobService::offer(const BlobService::Sender& device, const wire
 wire::BlobState BlobService::write(const BlobService::Sender& device, const wire::BlobWrite& write,
                                    wire::Instant now) {
   const wire::BlobRef& blob = write.upload.blob;
-  const std::int64_t size = std::ssize(write.data.data);
+  const std::int64_t size = std::ssize(write.data.bytes());
   if (write.offset < 0 || size > wire::limits::kChunkBytes || write.offset > blob.size - size) {
     throw wire::BadInput("a chunk is too long, or lies outside its blob");
   }
@@ -78,7 +78,7 @@ wire::BlobState BlobService::write(const BlobService::Sender& device, const wire
   }
   const std::string draft = draft_name(device, blob);
   if (write.offset == 0) store_.expect_digest(draft);
-  store_.write(draft, write.offset, write.data.data);
+  store_.write(draft, write.offset, write.data.bytes());
   return {.have = write.offset + size};
 }
 

@@ -7,6 +7,13 @@ namespace skep::wire {
 
 std::string_view release() { return SKEP_RELEASE; }
 
+Chunk Chunk::from_value(const Value& value) {
+  Chunk chunk;
+  chunk.value_ = value;
+  static_cast<void>(chunk.bytes());  // Anything else is refused here, at the edge.
+  return chunk;
+}
+
 std::string encode_request(RequestId id, const RangeSet& acks, const RequestBody& body) {
   List frame;
   frame.reserve(3);

@@ -141,9 +141,22 @@ struct BlobState {
   SKEP_FIELDS(have, sealed)
 };
 
+/// A blob's bytes in a message. They are held as a `Value`, so coding them makes no second copy.
+class Chunk {
+ public:
+  Chunk(std::string bytes = {}) : value_(Bytes{std::move(bytes)}) {}
+
+  [[nodiscard]] const std::string& bytes() const { return value_.as<Bytes>().data; }
+  [[nodiscard]] Value to_value() const { return value_; }
+  static Chunk from_value(const Value& value);
+
+ private:
+  Value value_;
+};
+
 struct BlobData {
   SKEP_TYPE(blob_data)
-  Bytes data;
+  Chunk data;
   SKEP_FIELDS(data)
 };
 
@@ -376,7 +389,7 @@ struct BlobWrite {
   using Reply = BlobState;
   Upload upload;
   std::int64_t offset = 0;
-  Bytes data;
+  Chunk data;
   SKEP_FIELDS(upload, offset, data)
 };
 

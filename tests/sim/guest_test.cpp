@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(GuestGrid,
   CHECK(refused(wire::BlobRead{input_of(open), 0, 1}));
   CHECK(refused(wire::Claim{.spaces = {open.task_space()}, .seize = "1.0"}));
   CHECK(ask(*guest, wire::Claim{.spaces = {open.task_space()}})->entries.size() == 1);
-  CHECK(ask(*guest, wire::BlobRead{input_of(open), 0, 1})->data.data.size() == 1);
+  CHECK(ask(*guest, wire::BlobRead{input_of(open), 0, 1})->data.bytes().size() == 1);
   CHECK(refused(wire::BlobRead{input_of(closed), 0, 1}));
 }
 

@@ -128,7 +128,7 @@ TEST_CASE_FIXTURE(Conversation, "a blob stays while it is pinned or a tuple refe
   crash_and_restart();
   loop.run_for(3h);
   connect();
-  CHECK(ask(wire::BlobRead{blob.blob, 1, 3}).data.data == "one");
+  CHECK(ask(wire::BlobRead{blob.blob, 1, 3}).data.bytes() == "one");
 
   ask(wire::BlobOffer{blob});
   ask(wire::Batch{.changes = {wire::Remove{"s", "k"}}});
@@ -160,7 +160,7 @@ TEST_CASE_FIXTURE(Conversation, "a writer keeps its uploads for as long as it wa
   }
   memory.room = true;
   ask(batch);
-  CHECK(ask(wire::BlobRead{blob.blob, 0, 5}).data.data == "honey");
+  CHECK(ask(wire::BlobRead{blob.blob, 0, 5}).data.bytes() == "honey");
 }
 
 TEST_CASE_FIXTURE(Conversation, "an upload has no holes, no long chunks, and must match its hash") {

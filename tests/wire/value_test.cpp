@@ -120,6 +120,7 @@ TEST_CASE("a request's unknown fields are ignored, and its absent ones have thei
   const auto read = [&](const char* json) { return decode_request(encode(*parse_json(json)), id); };
   CHECK(std::get<Claim>(read(R"([7,{"type":"claim","colour":1}])").body).lease == 10s);
   CHECK_THROWS_WITH(read(R"([8,{"type":"claim","limit":"x"}])"), doctest::Contains("limit"));
+  CHECK_THROWS_WITH(read(R"([8,{"type":"blob_write","data":"x"}])"), doctest::Contains("data"));
   CHECK_THROWS_WITH(read(R"([9,{"type":"dance"}])"), doctest::Contains("dance"));
   CHECK(id == RequestId{9});
 }
