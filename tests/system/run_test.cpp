@@ -142,6 +142,19 @@ TEST_CASE("every task finds what was sent as it was, whatever earlier tasks did 
   CHECK(read_file(grid / "kit/data") == "abc");
 }
 
+TEST_CASE("no task finds what an earlier one left in or made of the checkpoint's folder") {
+  TestGrid grid({"--slots", "1", "--allow-commands"});
+  const std::string script = R"(folder=$(dirname "$SKEP_CHECKPOINT")
+    echo $(stat -c %A "$folder") $(ls -A "$folder")
+    case $SKEP_ITEM in
+      1) touch "$SKEP_CHECKPOINT" "$folder/.draft" ;;
+      2) chmod 500 "$folder" ;;
+      3) rmdir "$folder"; ln -s task "$folder" ;;
+    esac)";
+  CHECK(grid.skep({"run", "--range", "1..5", "--", "sh", "-c", script}).out ==
+        "drwx------\ndrwx------\ndrwx------\ndrwx------\ndrwx------\n");
+}
+
 TEST_CASE("an identical file is skipped, and on a clash both are kept") {
   TestGrid grid;
   const Words command{"run",     "--range", "1..2",

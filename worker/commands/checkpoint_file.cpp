@@ -3,7 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <filesystem>
+
 #include "wire/file.hpp"
+#include "worker/commands/workspace.hpp"
 
 namespace skep::worker {
 namespace {
@@ -27,7 +30,12 @@ CheckpointFile::CheckpointFile(jobs::Context& context)
   }
 }
 
-CheckpointFile::~CheckpointFile() { wire::remove_tree(folder_); }
+CheckpointFile::~CheckpointFile() {
+  // Making a folder is a good part of what a short command costs, so an untouched one is kept.
+  std::error_code unreadable;
+  if (!is_private_folder(folder_) || !std::filesystem::is_empty(folder_, unreadable))
+    wire::remove_tree(folder_);
+}
 
 void CheckpointFile::save_if_changed() {
   // Once open, it is one whole version even if the command replaces it meanwhile.

@@ -29,6 +29,11 @@ std::string top_of(const std::string& name) { return name.substr(0, name.find('/
 
 }  // namespace
 
+bool is_private_folder(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 && status.st_mode == (S_IFDIR | 0700);
+}
+
 std::optional<Workspace::Found> Workspace::examine(const std::string& name) const {
   struct stat status {};
   if (lstat((folder_ + "/" + name).c_str(), &status) != 0) return std::nullopt;
@@ -140,9 +145,7 @@ Workspace::Harvest Workspace::harvest(const std::vector<wire::Bytes>& patterns) 
 
 void Workspace::sweep() {
   std::map<std::string, Stamp> kept;
-  // A command may have replaced the folder itself, perhaps with a link to somewhere else.
-  if (struct stat status{};
-      lstat(folder_.c_str(), &status) != 0 || status.st_mode != (S_IFDIR | 0700)) {
+  if (!is_private_folder(folder_)) {
     wire::remove_tree(folder_);
     return sent_.clear();
   }

@@ -6,6 +6,9 @@
 
 namespace skep::worker {
 
+/// False once a command has changed the folder's mode, or replaced it, perhaps with a link.
+bool is_private_folder(const std::string& path);
+
 /// The folder in which a kernel process runs commands, one after another.
 ///
 /// Each command finds it holding only what was sent, and its item. Sent files are copied in once,
