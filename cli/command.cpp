@@ -154,6 +154,10 @@ Command Command::add(const std::string& name, const std::string& purpose,
   return Command(*command);
 }
 
+bool Command::has(const std::string& name) const {
+  return !app_->get_subcommands([&](const CLI::App* app) { return app->check_name(name); }).empty();
+}
+
 Command Command::group(const std::string& heading) const {
   Command grouped = *this;
   grouped.group_ = heading;

@@ -32,6 +32,8 @@ class Command {
 
   [[nodiscard]] Command add(const std::string& name, const std::string& purpose,
                             const std::string& examples) const;
+  /// Whether a command of that name has been added.
+  [[nodiscard]] bool has(const std::string& name) const;
   /// Puts the options declared through the result under a heading of their own.
   [[nodiscard]] Command group(const std::string& heading) const;
 

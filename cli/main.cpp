@@ -24,29 +24,41 @@ Exit exit_for(wire::Code code) {
   }
 }
 
+/// Declaring them all takes a millisecond, so it stops once `wanted` is there.
+void declare_commands(const Command& program, const std::string& wanted) {
+  struct Family {
+    const char* heading;
+    void (*declare)(const Command&);
+  };
+  for (const auto& [heading, declare] : {Family{"Post a job", add_numerical_commands},
+                                         {"Post a job", add_run_command},
+                                         {"Post a job", add_submit_command},
+                                         {"Look after jobs", add_job_commands},
+                                         {"Look after jobs", add_logs_command},
+                                         {"Run a grid", add_device_commands},
+                                         {"Run a grid", add_invite_command},
+                                         {"Run a grid", add_membership_commands},
+                                         {"Run a grid", add_devices_command},
+                                         {"Run a grid", add_pilots_command},
+                                         {"Run a grid", add_backup_commands},
+                                         {"Run a grid", add_doctor_command},
+                                         {"Use the space", add_tuple_commands},
+                                         {"Plan a grid", add_topology_command},
+                                         {"Plan a grid", add_sim_command}}) {
+    declare(program.group(heading));
+    if (program.has(wanted)) return;
+  }
+}
+
 int run_program(const Command::Words& arguments) {
   // The daemons deal with signals themselves.
   constexpr auto kDaemons = std::to_array<std::string_view>({"serve", "work", "pilots"});
   if (arguments.empty() || std::ranges::count(kDaemons, arguments[0]) == 0) catch_signals();
   std::signal(SIGPIPE, SIG_IGN);
   try {
-    return static_cast<int>(run_command_line(arguments, [](const Command& program) {
-      add_numerical_commands(program.group("Post a job"));
-      add_run_command(program.group("Post a job"));
-      add_submit_command(program.group("Post a job"));
-      add_job_commands(program.group("Look after jobs"));
-      add_logs_command(program.group("Look after jobs"));
-      add_device_commands(program.group("Run a grid"));
-      add_invite_command(program.group("Run a grid"));
-      add_membership_commands(program.group("Run a grid"));
-      add_devices_command(program.group("Run a grid"));
-      add_pilots_command(program.group("Run a grid"));
-      add_backup_commands(program.group("Run a grid"));
-      add_doctor_command(program.group("Run a grid"));
-      add_tuple_commands(program.group("Use the space"));
-      add_topology_command(program.group("Plan a grid"));
-      add_sim_command(program.group("Plan a grid"));
-    }));
+    const std::string wanted = arguments.empty() ? "" : arguments.front();
+    return static_cast<int>(run_command_line(
+        arguments, [&](const Command& program) { declare_commands(program, wanted); }));
   } catch (const BrokenPipe&) {
     return 128 + SIGPIPE;
   } catch (const wire::Error& error) {
