@@ -15,6 +15,11 @@ constexpr wire::Duration kPauseAfterError = 1s;
 constexpr std::int64_t kReportsPerRound = 1024;
 /// Each may have a letter for every other, and a round is saved in one message.
 constexpr std::int64_t kProcessesPerRound = 32;
+/// A round costs much the same however few reports it has. So with this many tasks on offer, and
+/// this many for each report in the last round, reports are left to gather for a moment.
+constexpr std::size_t kPlentyOnOffer = 300;
+constexpr std::size_t kOffersPerReport = 4;
+constexpr wire::Duration kGathering = 50ms;
 
 }  // namespace
 
@@ -181,6 +186,9 @@ void Composition::read() {
     wait = std::min(wait, left);
   }
   if (wait <= wire::Duration::zero() && !draining_) return audit();
+  const std::size_t last = std::exchange(last_page_, 0);
+  if (last > 0 && windows_.size() >= std::max(kPlentyOnOffer, kOffersPerReport * last))
+    return pause_.start(kGathering, [this] { read(); });
 
   // Reports are removed as they are taken in, so there is no place to keep.
   const wire::Read read{.space = run_.report_space(),
@@ -191,6 +199,7 @@ void Composition::read() {
   step_ = results().ask(read, [this](wire::Expected<wire::Page> page) {
     if (!page) return recover(page.error());
     draining_ = draining_ && page->more;
+    last_page_ = page->more ? 0 : page->entries.size();
     page->entries.empty() ? offer() : fold(*page);
   });
 }

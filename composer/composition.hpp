@@ -105,6 +105,8 @@ class Composition {
   /// The page of reports in hand.
   std::vector<client::Report> reports_;
   std::vector<std::string> report_keys_;
+  /// How many the last page had, if that was all there were.
+  std::size_t last_page_ = 0;
   /// An audit's findings hold only once every report that was there has been taken in.
   bool draining_ = false;
   wire::Instant next_audit_;

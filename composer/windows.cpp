@@ -69,4 +69,10 @@ void Windows::offered(const Due& due) {
   }
 }
 
+std::size_t Windows::size() const {
+  std::size_t tasks = 0;
+  for (const auto& [stage, window] : windows_) tasks += window.open.size();
+  return tasks;
+}
+
 }  // namespace skep::composer

@@ -29,6 +29,8 @@ class Windows {
   [[nodiscard]] std::optional<Due> next() const;
   /// Call once they have been.
   void offered(const Due& due);
+  /// How many unfinished tasks the windows have.
+  [[nodiscard]] std::size_t size() const;
 
  private:
   struct Window {

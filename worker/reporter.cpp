@@ -34,15 +34,24 @@ void turn_into_crash(client::Report& report, const wire::Error& error) {
 
 }  // namespace
 
-void Reporter::add(const client::Run& run, Item item) {
-  const auto [line, fresh] = lines_.try_emplace(run.key());
-  if (fresh) line->second.run = run;
-  line->second.items.push_back(std::move(item));
-  if (fresh) send(line->first);
+void Reporter::add(const client::Run& run, Item item, std::size_t coming) {
+  auto& [key, line] = *lines_.try_emplace(run.key(), grid_.loop(), run).first;
+  line.items.push_back(std::move(item));
+  line.coming = coming;
+  if (!line.sending) send_or_gather(key);
+}
+
+void Reporter::send_or_gather(const std::string& key) {
+  Line& line = lines_.at(key);
+  // They go half-way through, so that the tasks which they make room for are on offer in time.
+  if (line.singly > 0 || line.items.size() >= line.coming) return send(key);
+  if (!line.gathering.running()) line.gathering.start(kGathering, [this, key] { send(key); });
 }
 
 void Reporter::send(const std::string& key) {
   Line& line = lines_.at(key);
+  line.gathering.stop();
+  line.sending = true;
   const client::Run& run = line.run;
   wire::Batch batch;
   wire::ClaimId guarded{};
@@ -108,7 +117,8 @@ void Reporter::sent(const std::string& key, std::size_t count,
     for (const Item& item : items) batch.changes.push_back(let_go(item));
     grid_.at(run.work).commit(std::move(batch));
   }
-  line.items.empty() ? static_cast<void>(lines_.erase(key)) : send(key);
+  line.sending = false;
+  line.items.empty() ? static_cast<void>(lines_.erase(key)) : send_or_gather(key);
   if (outcome.failed_with(wire::Code::no_space)) run_over_(run);
   for (const Item& item : items) item.done();
 }

@@ -16,10 +16,14 @@ struct Holding {
   bool lapsed = false;
 };
 
-/// Writes reports, and only then completes their tasks. Whatever finishes while one batch is on
-/// its way goes in the next, so a stream of tiny tasks costs few commits.
+/// Writes reports, and only then completes their tasks. A report waits a moment for those that are
+/// about to follow it, and whatever finishes while one batch is on its way goes in the next. So a
+/// stream of tiny tasks costs few commits.
 class Reporter {
  public:
+  /// The longest that a report waits for others.
+  static constexpr wire::Duration kGathering = std::chrono::milliseconds(20);
+
   struct Item {
     client::Report report;
     Holding holding;
@@ -33,20 +37,28 @@ class Reporter {
   Reporter(client::Grid& grid, std::function<void(const client::Run&)> run_over)
       : grid_(grid), run_over_(std::move(run_over)) {}
 
-  void add(const client::Run& run, Item item);
+  /// `coming` is how many more of the run's reports are expected at once.
+  void add(const client::Run& run, Item item, std::size_t coming = 0);
   /// Forgets a run's reports, without calling their `done`.
   void abandon(const client::Run& run) { lines_.erase(run.key()); }
   [[nodiscard]] bool idle() const { return lines_.empty(); }
 
  private:
   struct Line {
+    Line(wire::Loop& loop, client::Run its_run) : run(std::move(its_run)), gathering(loop) {}
+
     client::Run run;
     std::deque<Item> items;
     /// A batch was refused, so items go one by one until the culprit is found.
     std::size_t singly = 0;
+    std::size_t coming = 0;
+    bool sending = false;
+    /// Ends the wait for those that are coming.
+    wire::Timer gathering;
     wire::Lifetime lifetime;
   };
 
+  void send_or_gather(const std::string& key);
   void send(const std::string& key);
   void sent(const std::string& key, std::size_t count,
             const wire::Expected<wire::Applied>& outcome);

@@ -198,10 +198,15 @@ void Slots::report(Place task, Attempt::Finished finished) {
                                unable ? "left to other devices" : "a task failed",
                                report.result.failure));
   }
-  reporter_.add(run, {std::move(report), task->holding, finished.pin, finished.tidy, [this, task] {
-                        remove(task);
-                        events_.changed();
-                      }});
+  const bool quick = report.verdict == client::Verdict::done &&
+                     services_.grid.loop().now() - task->started < Reporter::kGathering / 2;
+  const auto of_run = [&](Place next) { return next->patch->run.is(run); };
+  const auto coming = static_cast<std::size_t>(quick ? std::ranges::count_if(queue_, of_run) : 0);
+  const auto safe = [this, task] {
+    remove(task);
+    events_.changed();
+  };
+  reporter_.add(run, {std::move(report), task->holding, finished.pin, finished.tidy, safe}, coming);
   if (unable) events_.unable(run);
   start_queued();
   events_.changed();

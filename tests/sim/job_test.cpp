@@ -35,6 +35,25 @@ TEST_CASE_FIXTURE(ToyGrid, "a job with more tasks than its window never has more
   for (std::size_t i = 3; i < starts.size(); ++i) CHECK(starts[i].at - starts[i - 3].at >= 1s);
 }
 
+TEST_CASE_FIXTURE(ToyGrid, "a stream of tiny tasks costs far fewer commits than it has tasks") {
+  time = [](const Start&) { return 1ms; };
+  start_worker("a");
+  const auto commits = std::make_shared<int>(0);
+  grid.store().committed = [commits](const space::Delta&) { ++*commits; };
+  const Toy toy{.tasks = 1000, .bytes = 4, .window = 512, .work = 0.001};
+  expect_answer(post(toy), toy);
+  CHECK(*commits < std::ssize(starts) / 3);
+}
+
+TEST_CASE_FIXTURE(ToyGrid, "results that wait for company are not held up by a long task") {
+  time = [](const Start& start) -> wire::Duration { return start.index == 103 ? 1h : 1ms; };
+  start_worker("a");
+  const client::Job job = post({.tasks = 1000, .bytes = 4, .window = 512, .work = 0.001});
+  await([&] { return starts.size() == 104; });
+  pass(200ms);
+  CHECK(job.status().tasks.done == 103);
+}
+
 TEST_CASE_FIXTURE(ToyGrid, "a task that lasts ten leases starts once while others idle") {
   time = [](const Start& start) { return start.first_task() ? 100s : 1s; };
   for (const char* name : {"a", "b", "c"}) start_worker(name);
