@@ -15,8 +15,8 @@ constexpr wire::Duration kPauseAfterError = 1s;
 constexpr std::int64_t kReportsPerRound = 1024;
 /// Each may have a letter for every other, and a round is saved in one message.
 constexpr std::int64_t kProcessesPerRound = 32;
-/// A round costs much the same however few reports it has. So with this many tasks on offer, and
-/// this many for each report in the last round, reports are left to gather for a moment.
+/// A round costs much the same however few reports it has. So with this many tasks waiting for a
+/// slot, and this many for each report in the last round, reports are left to gather for a moment.
 constexpr std::size_t kPlentyOnOffer = 300;
 constexpr std::size_t kOffersPerReport = 4;
 constexpr wire::Duration kGathering = 50ms;
@@ -187,7 +187,8 @@ void Composition::read() {
   }
   if (wait <= wire::Duration::zero() && !draining_) return audit();
   const std::size_t last = std::exchange(last_page_, 0);
-  if (last > 0 && windows_.size() >= std::max(kPlentyOnOffer, kOffersPerReport * last))
+  const std::size_t plenty = std::max(kPlentyOnOffer, kOffersPerReport * last);
+  if (last > 0 && windows_.size() >= plenty + static_cast<std::size_t>(capacity_.slots))
     return pause_.start(kGathering, [this] { read(); });
 
   // Reports are removed as they are taken in, so there is no place to keep.
