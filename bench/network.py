@@ -128,12 +128,17 @@ class Network:
             if time.monotonic() > deadline:
                 raise TimeoutError("vde_switch did not start")
             time.sleep(0.01)
-        self._start("wirefilter", "-v", f"{sockets}:tap://{site}-out", "-d", str(self._delay_ms))
+        ends = f"{sockets}:tap://{site}-out"
+        # It announces itself on stderr, which would come between the figures.
+        self._start("wirefilter", "-v", ends, "-d", str(self._delay_ms), stderr=subprocess.DEVNULL)
 
-    def _start(self, *command: str) -> None:
+    def _start(self, *command: str, stderr: int | None = None) -> None:
         # Each ends when its stdin does, so none outlives this process.
         self._processes.append(
             subprocess.Popen(
-                [*self._core.launcher, *command], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
+                [*self._core.launcher, *command],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=stderr,
             )
         )
