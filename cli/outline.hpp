@@ -15,8 +15,6 @@ struct Outline {
     std::string value;
     std::string help;
     std::string group;
-
-    [[nodiscard]] bool is_argument() const { return !names.front().starts_with('-'); }
   };
 
   /// Such as `skep tuple in`.

@@ -58,7 +58,8 @@ struct ConnectOptions {
   std::string home;
   /// Bounds the first contact. After that, calls wait for as long as the grid is away.
   wire::Duration timeout = std::chrono::seconds(10);
-  /// Told, on the library's own thread, why the link is down; and with "" that it is back.
+  /// Told why the link is down, and with "" that it is back. It runs on the library's thread or on
+  /// any that waits in a call, so it must neither block nor use the client.
   std::function<void(std::string_view why)> on_link;
   /// Told in the same way when a call begins to wait for room on a server.
   std::function<void(std::string_view why)> on_no_room;

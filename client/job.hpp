@@ -113,7 +113,7 @@ class Job {
 /// A job in the making. What it has uploaded is let go if it is destroyed unposted.
 class Posting {
  public:
-  /// Told of each run of bytes sent, on the library's own thread.
+  /// Told of each run of bytes sent, on the same terms as `ConnectOptions::on_link`.
   using Progress = std::function<void(std::int64_t bytes)>;
 
   Posting(const Posting&) = delete;
