@@ -29,7 +29,9 @@ def record_homes(folder):
     """A server and a device of its grid, with what commands must print for them."""
     Path("a.csv").write_text("1,2\n3,4\n")
     Path("numbers").write_text("".join(f"{number}\n" for number in range(3000)))
-    halting = 'test {} -le 2 -o -n "$SKEP_TEST_GO" || sleep 600; echo {}; wc -l <numbers'
+    halting = """if test {} -gt 2 -a -z "$SKEP_TEST_GO"; then
+      echo saved by $SKEP_ITEM >state; mv state "$SKEP_CHECKPOINT"; sleep 600
+    fi; cat "$SKEP_CHECKPOINT" 2>/dev/null; wc -l <numbers"""
     with Grid(SKEP) as grid:
         skep = grid.root.output
         grid.serve(0, "--web", "off", listen=spare_address())
@@ -52,6 +54,9 @@ def record_homes(folder):
         skep("run", "--detach", "--id", "halfway", *options, "--", halting)
         status = ("status", "halfway", "--json")
         wait_until("two tasks are done", lambda: json.loads(skep(*status))["tasks"]["done"] == 2)
+        log = grid.root.home / "space.db-wal"
+        wait_until("the third has saved", lambda: b"saved by 3" in log.read_bytes())
+        wait_until("it is in the logbook", (grid.device("laptop").home / "underway").exists)
         grid.kill("laptop")
         skep("factor", "--detach", "--id", "queued-factor", "2^32+1")
         skep("matmul", "--detach", "--id", "queued-matmul", "a.csv", "a.csv")
@@ -62,7 +67,7 @@ def record_homes(folder):
         ran = [(command, grid.root.run(*command)) for command in commands]
         expected = [(command, ended.returncode, ended.stdout) for command, ended in ran]
         expected += [
-            (("result", "halfway"), 0, "".join(f"{item}\n3000\n" for item in range(1, 5))),
+            (("result", "halfway"), 0, "3000\n3000\nsaved by 3\n3000\n3000\n"),
             (("result", "queued-factor"), 0, "4294967297: 641 6700417\n"),
             (("result", "queued-matmul"), 0, skep("result", "matmul")),
         ]
