@@ -39,13 +39,19 @@ Command::Words hide(const Command::Words& words) {
   return hidden;
 }
 
+/// Null if there is none.
+const CLI::App* command_named(const CLI::App& program, const std::string& name) {
+  const auto found =
+      program.get_subcommands([&](const CLI::App* app) { return app->check_name(name); });
+  return found.empty() ? nullptr : found.front();
+}
+
 /// Rewrites `--each a b` as `--each a --each b`, with the values hidden from CLI11.
 Command::Words spread_lists(const CLI::App& program, const Command::Words& words) {
-  const auto commands = program.get_subcommands(
-      [&](const CLI::App* app) { return !words.empty() && app->check_name(words[0]); });
-  if (commands.empty()) return words;
+  const CLI::App* command = words.empty() ? nullptr : command_named(program, words[0]);
+  if (command == nullptr) return words;
   const auto option_named = [&](const std::string& word) {
-    return word.starts_with('-') ? commands.front()->get_option_no_throw(word) : nullptr;
+    return word.starts_with('-') ? command->get_option_no_throw(word) : nullptr;
   };
   Command::Words spread;
   std::string list;
@@ -154,9 +160,7 @@ Command Command::add(const std::string& name, const std::string& purpose,
   return Command(*command);
 }
 
-bool Command::has(const std::string& name) const {
-  return !app_->get_subcommands([&](const CLI::App* app) { return app->check_name(name); }).empty();
-}
+bool Command::has(const std::string& name) const { return command_named(*app_, name) != nullptr; }
 
 Command Command::group(const std::string& heading) const {
   Command grouped = *this;
