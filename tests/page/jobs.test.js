@@ -117,6 +117,8 @@ story("a refused job says why, and is mended with the keyboard alone", async (ri
   await page.keyboard.press("Enter");
   await see(page, "= 2^10");
   await follow(page, "Jobs");
+  // The job's own screen has that badge too, and stays for a moment after the click.
+  await page.getByRole("heading", { name: "Jobs", exact: true }).waitFor();
   await seeState(page, "done");
   assert.equal(await page.getByRole("listitem").count(), 1);
 });
