@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(skep VERSION 0.1.0 LANGUAGES CXX
+project(skep VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Turns one person's devices into one computer")
 
 option(SKEP_WERROR "Treat compiler warnings in the source as errors" OFF)

@@ -41,6 +41,7 @@ Exit present(const client::Client& client, const client::Job& job, Presenter& pr
                       },
                   .part = [&](const client::Part& part) { presenter.part(part); }});
   const bool delivered = presenter.finish(status);
+  if (delivered) job.note_fetched();
   const Exit exit = verdict_on(status);
   return exit == Exit::success && !delivered ? Exit::failure : exit;
 }

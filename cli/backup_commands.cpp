@@ -1,6 +1,6 @@
 // backup and restore.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -11,14 +11,19 @@
 namespace skep::cli {
 namespace {
 
-Exit tell_contents(std::string_view done, const node::BackupContents& contents) {
+Exit tell_contents(std::string_view done, const node::Holdings& contents) {
   say(fmt::format("{} {}, {} and the pairings of {}", done, wire::plural(contents.jobs, "job"),
                   wire::plural(contents.tuples, "tuple"),
                   wire::plural(contents.devices, "device")));
-  if (contents.missing_blobs == 0) return Exit::success;
-  say(fmt::format("the server had lost {}, so some inputs or answers cannot be read",
-                  wire::plural(contents.missing_blobs, "blob")));
-  return Exit::failure;
+  for (const auto& [server, jobs] : contents.jobs_elsewhere) {
+    say(
+        fmt::format("not in this backup: {0}, which the server {1} holds ({2}). Run `skep backup` "
+                    "there too; if it is gone for good, `skep revoke {1} --force` forgets them",
+                    wire::plural(std::ssize(jobs), "job"), server, fmt::join(jobs, ", ")));
+  }
+  for (const node::LostBlob& lost : contents.lost_blobs)
+    say(fmt::format("not in this backup: {}, which is damaged or missing", lost.text()));
+  return contents.lost_blobs.empty() ? Exit::success : Exit::failure;
 }
 
 struct BackupCommand {
@@ -43,7 +48,7 @@ struct RestoreCommand {
   }
 
   [[nodiscard]] Exit run() const {
-    const node::BackupContents contents = node::restore(client::Home(), file);
+    const node::Holdings contents = node::restore(client::Home(), file);
     const Exit exit = tell_contents("restored", contents);
     say("see that the old server is stopped for good, then run `skep serve` here");
     if (contents.root) {

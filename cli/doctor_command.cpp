@@ -6,8 +6,10 @@
 #include "cli/commands.hpp"
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
+#include "cli/signals.hpp"
 #include "client/dial.hpp"
 #include "client/invitation.hpp"
+#include "node/backup.hpp"
 #include "node/daemon.hpp"
 
 namespace skep::cli {
@@ -39,6 +41,22 @@ class Examination {
       if (access(program.c_str(), X_OK) != 0)
         problem(program + " is missing; build or install Skep again");
       return program;
+    });
+  }
+
+  void of_stored_data() {
+    if (!home_.has(client::kDatabaseFile)) return;
+    step("data", [&] {
+      const node::Holdings found = node::check_server(home_, scratch_folder());
+      std::string lost;
+      for (const node::LostBlob& one : found.lost_blobs)
+        lost += (lost.empty() ? "" : ", ") + one.text();
+      if (!lost.empty())
+        problem(fmt::format(
+            "damaged or missing: {}; post those jobs again with their files, or remove them",
+            lost));
+      return fmt::format("the database and {} are sound",
+                         wire::plural(std::ssize(found.sound_blobs), "blob"));
     });
   }
 
@@ -157,6 +175,7 @@ struct DoctorCommand {
   [[nodiscard]] Exit run() const {
     Examination examination(connector.timeout());
     examination.of_this_machine();
+    examination.of_stored_data();
     code.empty() ? examination.of_membership() : examination.of_invitation(code);
     return examination.report(json);
   }

@@ -52,6 +52,14 @@ std::vector<std::string> Submitter::upload(const std::vector<std::string>& words
   std::erase_if(paths, names_grid_data);
   std::vector<std::string> notes;
   const std::vector<jobs::run::LocalFile> files = gather(paths, notes);
+  // Each is named in the one tuple that asks the root to post the job.
+  constexpr std::size_t kMostFilesBesideReferences = 10'000;
+  if (files.size() > kMostFilesBesideReferences) {
+    throw wire::BadInput(
+        fmt::format("beside share: or job: inputs a job takes at most {} local files, and these "
+                    "are {}; post them as a job of their own",
+                    kMostFilesBesideReferences, files.size()));
+  }
   std::vector<std::string> references;
   auto file = files.begin();
   const auto upload_next = [&] {

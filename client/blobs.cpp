@@ -17,6 +17,12 @@ Handle soon(wire::Loop& loop, wire::Expected<T> outcome, wire::Done<T> done) {
   return lifetime;
 }
 
+/// A fetch, and its turn at the cache.
+struct Fetching {
+  Handle turn;
+  Handle convoy;
+};
+
 /// Moves a list of items, several at a time, and gives their outcomes in order.
 template <class Item, class Outcome>
 class Convoy {
@@ -103,17 +109,18 @@ class Blobs::Sender {
   };
 
   void send() {
-    const auto hashed = [this](wire::Expected<wire::Hash> hash) {
-      if (!hash) return finish(hash.error());
-      upload_.blob.hash = *hash;
+    const auto hashed = [this](wire::Expected<space::Digest> digest) {
+      if (!digest) return finish(digest.error());
+      upload_.blob.hash = digest->hash;
       step_ = upload(owner_.grid_.bulk(upload_.blob.server), upload_, content_, progress_,
-                     [this](wire::Expected<wire::Ok> sent) {
-                       if (sent && content_.disposable) owner_.cache_.adopt(upload_.blob, content_);
+                     [this, sums = std::move(digest->sums)](wire::Expected<wire::Ok> sent) {
+                       if (sent && content_.disposable)
+                         owner_.cache_.adopt(upload_.blob, content_, sums);
                        finish(std::move(sent));
                      });
     };
-    owner_.grid_.loop().offload<wire::Hash>([content = content_] { return wire::sha256(content); },
-                                            lifetime_.bind(hashed));
+    owner_.grid_.loop().offload<space::Digest>(
+        [content = content_] { return space::digest_of(content); }, lifetime_.bind(hashed));
   }
 
   void copy_in() {
@@ -165,6 +172,48 @@ class Blobs::Sender {
   wire::Lifetime lifetime_;
 };
 
+/// Checks a piece where it lies, in the folder of this device's own server.
+class Blobs::InPlace {
+ public:
+  InPlace(Blobs& owner, wire::Piece piece, wire::Done<wire::Content> done)
+      : owner_(owner), piece_(std::move(piece)), done_(std::move(done)) {
+    check();
+  }
+
+ private:
+  /// Each time, the server has said that it has the blob.
+  static constexpr int kMostChecks = 5;
+
+  void check() {
+    step_ =
+        check_stored(owner_.grid_.loop(), *owner_.local_.store, piece_.blob->hash, piece_.offset,
+                     piece_.size, [this](wire::Expected<std::optional<wire::Content>> content) {
+                       if (!content) return std::exchange(done_, nullptr)(content.error());
+                       if (*content) return std::exchange(done_, nullptr)(std::move(**content));
+                       wait_for_mending();
+                     });
+  }
+
+  /// The server answers a read of a lost blob once a device has sent it a copy.
+  void wait_for_mending() {
+    step_ = owner_.grid_.at(owner_.local_.server)
+                .ask(wire::BlobRead{*piece_.blob, piece_.offset, 1},
+                     [this](const wire::Expected<wire::BlobData>& data) {
+                       if (data && ++checks_ < kMostChecks) return check();
+                       std::exchange(done_, nullptr)(
+                           data ? wire::Error(wire::Code::missing_blob,
+                                              "the server's disk damages what is stored on it")
+                                : data.error());
+                     });
+  }
+
+  Blobs& owner_;
+  wire::Piece piece_;
+  wire::Done<wire::Content> done_;
+  int checks_ = 0;
+  Handle step_;
+};
+
 Handle Blobs::store_blob(wire::ServerId server, const wire::Content& content, wire::PinId pin,
                          wire::Done<wire::Piece> done, Progress progress) {
   return std::make_shared<Sender>(*this, server, pin, content, std::move(progress),
@@ -186,11 +235,66 @@ Handle Blobs::store(wire::ServerId server, std::vector<wire::Content> contents, 
                                                               send_one, std::move(done));
 }
 
+bool Blobs::is_in_place(const wire::BlobRef& blob) const {
+  return local_.store != nullptr && local_.server == blob.server;
+}
+
+CacheTurns::Needs Blobs::needs_of(const std::vector<wire::Piece>& pieces) const {
+  CacheTurns::Needs needs;
+  for (const wire::Piece& piece : pieces) {
+    if (piece.blob && piece.size > 0 && !is_in_place(*piece.blob)) cache_.add_need(piece, needs);
+  }
+  return needs;
+}
+
 Handle Blobs::fetch(std::vector<wire::Piece> pieces, wire::Done<std::vector<wire::Content>> done,
                     Progress progress) {
+  CacheTurns::Needs needs = needs_of(pieces);
+  if (needs.empty()) return fetch_all(std::move(pieces), std::move(done), std::move(progress));
+  const auto fetching = std::make_shared<Fetching>();
+  fetching->turn = turns_.take(
+      std::move(needs),
+      [this, &convoy = fetching->convoy, pieces = std::move(pieces), done = std::move(done),
+       progress = std::move(progress)] { convoy = fetch_all(pieces, done, progress); });
+  return fetching;
+}
+
+Handle Blobs::prefetch(std::vector<wire::Piece> pieces, wire::Done<std::vector<wire::Content>> done,
+                       Progress progress) {
+  const auto fetching = std::make_shared<Fetching>();
+  fetching->turn = turns_.borrow(needs_of(pieces), [&all = *fetching] { all = {}; });
+  if (fetching->turn)
+    fetching->convoy = fetch_all(std::move(pieces), std::move(done), std::move(progress));
+  return fetching;
+}
+
+Handle Blobs::confirm(const std::vector<wire::Piece>& pieces,
+                      const std::vector<wire::Content>& contents,
+                      std::function<void(bool intact)> done) {
+  std::vector<wire::Piece> on_disk;
+  std::vector<wire::Content> used;
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    if (!contents[i].in_file()) continue;
+    on_disk.push_back(pieces[i]);
+    used.push_back(contents[i]);
+  }
+  // A copy that was damaged meanwhile is dropped by this fetch, so it comes back as another
+  // version.
+  return fetch_all(std::move(on_disk),
+                   [used = std::move(used),
+                    done = std::move(done)](wire::Expected<std::vector<wire::Content>> now) {
+                     done(now && std::ranges::equal(*now, used, {}, &wire::Content::version,
+                                                    &wire::Content::version));
+                   },
+                   {});
+}
+
+Handle Blobs::fetch_all(std::vector<wire::Piece> pieces,
+                        wire::Done<std::vector<wire::Content>> done, Progress progress) {
   return std::make_shared<Convoy<wire::Piece, wire::Content>>(
       grid_.loop(), std::move(pieces),
-      [this, progress](const wire::Piece& piece, wire::Done<wire::Content> fetched) {
+      [this, progress = std::move(progress)](const wire::Piece& piece,
+                                             wire::Done<wire::Content> fetched) {
         return fetch_one(piece, progress, std::move(fetched));
       },
       std::move(done));
@@ -198,18 +302,11 @@ Handle Blobs::fetch(std::vector<wire::Piece> pieces, wire::Done<std::vector<wire
 
 Handle Blobs::fetch_one(const wire::Piece& piece, const Progress& progress,
                         wire::Done<wire::Content> done) {
-  const bool at_hand = !piece.blob || piece.size == 0 ||
-                       (local_.store != nullptr && local_.server == piece.blob->server);
-  if (!at_hand) return cache_.fetch(piece, progress, std::move(done));
+  const bool stored = piece.blob && piece.size > 0;
+  if (stored && !is_in_place(*piece.blob)) return cache_.fetch(piece, progress, std::move(done));
   if (progress) progress(piece.size);
-  const auto find = [&] {
-    if (!piece.blob || piece.size == 0) return wire::Content::of(piece.bytes.data);
-    const std::optional<wire::Content> whole = local_.store->find(piece.blob->hash);
-    if (whole) return whole->slice(piece.offset, piece.size);
-    throw wire::Error(wire::Code::missing_blob,
-                      fmt::format("the server has no blob {}", wire::to_hex(piece.blob->hash)));
-  };
-  return soon(grid_.loop(), wire::attempt(find), std::move(done));
+  if (stored) return std::make_shared<InPlace>(*this, piece, std::move(done));
+  return soon<wire::Content>(grid_.loop(), wire::Content::of(piece.bytes.data), std::move(done));
 }
 
 void dispose(const std::vector<wire::Content>& contents) {

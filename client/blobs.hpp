@@ -14,7 +14,13 @@ class Blobs {
   };
 
   Blobs(Grid& grid, space::BlobStore& cache, BlobCache::Limits limits, Local local)
-      : grid_(grid), cache_(grid, cache, limits), local_(std::move(local)) {}
+      : grid_(grid),
+        cache_(grid, cache, limits),
+        // A client keeps nothing, and may fetch more from within a fetch, so it must never wait a
+        // turn.
+        turns_(grid.loop(),
+               [this, limits] { return limits.keep > 0 ? cache_.capacity() : INT64_MAX; }),
+        local_(std::move(local)) {}
 
   /// Small contents come back as they are; the rest become blobs on `server`, under `pin`.
   /// Disposable files are gone afterwards, however it ends.
@@ -27,9 +33,24 @@ class Blobs {
                                   wire::PinId pin, wire::Done<wire::Piece> done,
                                   Progress progress = {});
 
-  /// The contents stay valid until the handle is dropped.
+  /// The contents have just been checked, and stay until the handle is dropped. If they do not fit
+  /// in
+  /// the cache beside those that are in use, it waits for those. So ask for all that is needed at
+  /// once.
   [[nodiscard]] Handle fetch(std::vector<wire::Piece> pieces,
                              wire::Done<std::vector<wire::Content>> done, Progress progress = {});
+  /// The same for pieces that will be needed later. It gives way to any that are needed now, and
+  /// `done` is then never called.
+  [[nodiscard]] Handle prefetch(std::vector<wire::Piece> pieces,
+                                wire::Done<std::vector<wire::Content>> done,
+                                Progress progress = {});
+  /// After `contents` have been used, and before their handle is dropped: says whether they are
+  /// still what was checked. If not, whatever was made of them is worthless.
+  [[nodiscard]] Handle confirm(const std::vector<wire::Piece>& pieces,
+                               const std::vector<wire::Content>& contents,
+                               std::function<void(bool intact)> done);
+
+  BlobCache& cache() { return cache_; }
 
   [[nodiscard]] std::optional<wire::ServerId> local_server() const {
     return local_.store ? std::optional(local_.server) : std::nullopt;
@@ -45,12 +66,19 @@ class Blobs {
 
  private:
   class Sender;
+  class InPlace;
+
+  [[nodiscard]] bool is_in_place(const wire::BlobRef& blob) const;
+  [[nodiscard]] CacheTurns::Needs needs_of(const std::vector<wire::Piece>& pieces) const;
+  Handle fetch_all(std::vector<wire::Piece> pieces, wire::Done<std::vector<wire::Content>> done,
+                   Progress progress);
 
   Handle fetch_one(const wire::Piece& piece, const Progress& progress,
                    wire::Done<wire::Content> done);
 
   Grid& grid_;
   BlobCache cache_;
+  CacheTurns turns_;
   Local local_;
 };
 

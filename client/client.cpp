@@ -65,7 +65,7 @@ Space Client::space(const std::string& name) const {
 }
 
 wire::BlobRef Client::put_blob(const std::string& path) const {
-  return put_blob(wire::Content::of_file(path, 0, wire::File::open(path).size()));
+  return put_blob(wire::Content::of_input(wire::File::open(path)));
 }
 
 wire::BlobRef Client::put_blob(const wire::Content& content) const {
@@ -98,7 +98,10 @@ void Client::read(std::span<const wire::Piece> pieces, const ContentVisitor& vis
       }
       groups.push_back(connection_->fetch(std::move(group), progress));
     }
-    for (const wire::Content& content : groups.front().next()) visit(visited++, content);
+    for (const wire::Content& content : groups.front().next()) {
+      visit(visited++, content);
+      content.require_unchanged();
+    }
   }
 }
 

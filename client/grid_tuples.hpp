@@ -62,6 +62,15 @@ struct ServerInfo {
   SKEP_FIELDS(name, key, addresses)
 };
 
+/// Stands in the directory for a server that has been revoked. What it held is the root's now, or
+/// is lost. Blobs still name it, since their references may lie within other blobs.
+struct Departed {
+  SKEP_TYPE(departed)
+  wire::ServerId server{};
+  std::string name;
+  SKEP_FIELDS(server, name)
+};
+
 enum class Role { client, executer, composer, space, coordinator };
 
 constexpr auto names(Role /*tag*/) {

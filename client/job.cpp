@@ -145,6 +145,17 @@ JobStatus Job::follow(const Observer& observer) const {
   }
 }
 
+void Job::note_fetched() const {
+  const auto edit = [](Versioned& current) -> std::optional<wire::Batch> {
+    Record& record = current.record;
+    if (!is_final(record.state) || record.terms.keep || std::exchange(record.fetched, true))
+      return std::nullopt;
+    return save_record(record, current.version);
+  };
+  // The answer has been delivered, and a failure here only keeps it for longer.
+  wire::attempt([&] { return update(*connection_, server_, id_, edit); });
+}
+
 bool Job::cancel(const std::string& reason) const {
   return update(*connection_, server_, id_, [&](Versioned& current) -> std::optional<wire::Batch> {
     if (is_final(current.record.state)) return std::nullopt;
@@ -164,6 +175,7 @@ bool Job::retry() const {
     record.reason.clear();
     record.bad_input = false;
     record.took.reset();
+    record.fetched = false;
     record.expected.reset();
     record.compose_strikes = 0;
     record.candidates.clear();

@@ -92,6 +92,9 @@ class Job {
   JobStatus wait() const;
   JobStatus follow(const Observer& observer) const;
 
+  /// Call it once the answer of an ended job has been delivered. That starts its retention.
+  void note_fetched() const;
+
   /// False if it had already ended.
   bool cancel(const std::string& reason = "cancelled by the user") const;
   /// Runs what a failed or cancelled job has left undone. False if it is in any other state.
@@ -132,6 +135,8 @@ class Posting {
 
  private:
   friend class Client;
+  /// Has a tuple of the job's space keep what is pinned, and ends the pin.
+  void hold_stored();
   /// Takes the id on the root. False if it belongs to a job on another server.
   bool reserve(const std::string& id, const std::string& kind, const std::string& title);
   Posting(std::shared_ptr<Connection> connection, std::string id, Terms terms,
@@ -142,8 +147,12 @@ class Posting {
   Terms terms_;
   wire::ServerId results_;
   wire::ServerId work_;
+  std::string uid_;
   std::int64_t pin_;
+  /// Those that only the pin keeps.
   std::vector<wire::BlobRef> stored_;
+  /// The job's space exists, and has no job.
+  bool unposted_space_ = false;
   bool repeated_ = false;
 };
 

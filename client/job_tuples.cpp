@@ -8,6 +8,12 @@ bool is_built_in(std::string_view kind) {
   return kind == "factor" || kind == "fft" || kind == "matmul" || kind == kCommandKind;
 }
 
+bool is_cold(std::string_view space, const wire::Tuple& tuple) {
+  const auto* type = space.starts_with("skep.job.") ? tuple.front().get_if<std::string>() : nullptr;
+  return type != nullptr &&
+         (*type == Answer::kType || *type == Hold::kType || *type == Posted::kType);
+}
+
 std::string make_job_id(std::int64_t random) {
   constexpr std::string_view kAlphabet = "abcdefghjkmnpqrstuvwxyz23456789";
   constexpr std::uint64_t kLetters = 23;
@@ -60,7 +66,8 @@ wire::Batch save_record(const Record& record, wire::TupleId version) {
   const Run& run = record.run;
   wire::Batch batch{.guards = {wire::HasVersion{kJobsSpace, run.job, version}}};
   wire::Put put = put_keyed(kJobsSpace, run.job, record);
-  const wire::Duration keep = record.terms.keep.value_or(kRetention);
+  const std::optional<wire::Duration> keep =
+      record.fetched ? record.terms.keep.value_or(kRetention) : record.terms.keep;
   if (is_final(record.state)) put.ttl = keep;
   batch.changes.emplace_back(std::move(put));
   if (is_final(record.state)) {

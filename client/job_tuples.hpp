@@ -30,7 +30,7 @@ bool is_built_in(std::string_view kind);
 
 /// How long a troubled task waits for a device that has not tried it.
 inline constexpr wire::Duration kWaitForUntried = std::chrono::seconds(3);
-/// An ended job is kept this long, unless its terms say otherwise.
+/// A job is kept this long after its answer is first fetched, unless its terms say otherwise.
 inline constexpr wire::Duration kRetention = std::chrono::days(30);
 
 /// The stage whose one task splits the job.
@@ -113,6 +113,8 @@ struct Record {
   std::map<std::string, std::string> excluded;
   /// From posting to the final state.
   std::optional<wire::Duration> took;
+  /// Its answer has been delivered somewhere since it ended.
+  bool fetched = false;
   /// The age at which it is predicted to end.
   std::optional<wire::Duration> expected;
   double work_later = 0;
@@ -126,7 +128,7 @@ struct Record {
   std::vector<StageProgress> stages;
   SKEP_FIELDS(run, kind, title, fingerprint, terms, state, reason, bad_input, epoch, composer,
               compose_strikes, summary, tasks, searching, devices, candidates, excluded, took,
-              expected, work_later, cluster, conducting, kind_state, next_stage, stages)
+              fetched, expected, work_later, cluster, conducting, kind_state, next_stage, stages)
 };
 
 /// Stands on the root in place of a record that is on another server, so that ids stay unique.
@@ -291,6 +293,9 @@ struct Report {
   SKEP_FIELDS(verdict, generation, result, guest, late, work, speed)
 };
 
+/// A job's order, holds and answer are bulky and seldom read, so servers keep them on disk alone.
+bool is_cold(std::string_view space, const wire::Tuple& tuple);
+
 /// Short enough to type, with no letters that look like digits, and never all digits.
 std::string make_job_id(std::int64_t random);
 
@@ -305,7 +310,7 @@ wire::Put put_report(const Run& run, const Report& report);
 void add_run(wire::Batch& batch, const Run& run);
 
 /// Replaces the record that has `version`. With a final state it also drops the run's reports, so
-/// that late results are refused, and starts the job's retention.
+/// that late results are refused, and starts the job's retention if that is due.
 wire::Batch save_record(const Record& record, wire::TupleId version);
 
 /// Removes a run's patches and tasks.

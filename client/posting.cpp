@@ -8,7 +8,7 @@
 namespace skep::client {
 namespace {
 
-constexpr std::size_t kBlobsPerHold = 10'000;
+constexpr std::ptrdiff_t kBlobsPerHold = 10'000;
 /// How long a half-posted job's space outlives a client that died.
 constexpr wire::Duration kUnpostedLifetime = std::chrono::days(1);
 constexpr wire::Duration kShortestKeep = std::chrono::seconds(1);
@@ -23,25 +23,48 @@ Posting::Posting(std::shared_ptr<Connection> connection, std::string id, Terms t
       terms_(std::move(terms)),
       results_(results),
       work_(work),
+      uid_(fmt::format("{:016x}", connection_->random())),
       pin_(connection_->random()) {}
 
 Posting::~Posting() {
-  if (stored_.empty()) return;
-  connection_->on_loop<wire::Ok>([server = results_, pin = wire::PinId{pin_}](
-                                     Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
-    grid.at(server).commit({.unpin = {pin}});
-    return Handle();
-  });
+  wire::Batch tidy;
+  if (!stored_.empty()) tidy.unpin = {wire::PinId{pin_}};
+  if (unposted_space_) tidy.changes = {wire::DropSpace{Run{.uid = uid_}.job_space()}};
+  if (stored_.empty() && !unposted_space_) return;
+  connection_->on_loop<wire::Ok>(
+      [server = results_, tidy](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
+        grid.at(server).commit(tidy);
+        return Handle();
+      });
 }
 
 std::vector<wire::Piece> Posting::store(std::vector<wire::Content> contents, Progress progress) {
-  std::vector<wire::Piece> pieces =
-      connection_->store(results_, std::move(contents), wire::PinId{pin_}, std::move(progress))
-          .next();
-  for (const wire::Piece& piece : pieces) {
-    if (piece.blob) stored_.push_back(*piece.blob);
+  std::vector<wire::Piece> pieces;
+  // A server allows only so many pins, so they are turned into holds as the upload goes on.
+  for (auto next = contents.begin(); next != contents.end();) {
+    const auto end = next + std::min<std::ptrdiff_t>(contents.end() - next, kBlobsPerHold);
+    std::vector group(std::make_move_iterator(std::exchange(next, end)),
+                      std::make_move_iterator(end));
+    for (wire::Piece& piece :
+         connection_->store(results_, std::move(group), wire::PinId{pin_}, progress).next()) {
+      if (piece.blob) stored_.push_back(*piece.blob);
+      pieces.push_back(std::move(piece));
+    }
+    if (std::ssize(stored_) >= kBlobsPerHold) hold_stored();
   }
   return pieces;
+}
+
+void Posting::hold_stored() {
+  if (stored_.empty()) return;
+  const std::string space = Run{.uid = uid_}.job_space();
+  unposted_space_ = true;
+  connection_->call(
+      results_,
+      wire::Batch{.changes = {wire::MakeSpace{space, kUnpostedLifetime},
+                              wire::Put{.space = space, .tuple = tuple_of(Hold{stored_})}},
+                  .unpin = {wire::PinId{pin_}}});
+  stored_.clear();
 }
 
 bool Posting::reserve(const std::string& id, const std::string& kind, const std::string& title) {
@@ -56,10 +79,7 @@ Job Posting::post(const Order& order, const std::string& title,
                   const std::vector<std::string>& notes) {
   if (terms_.keep && *terms_.keep < kShortestKeep)
     throw wire::BadInput("a job is kept for at least a second, so that its answer can be read");
-  Record record{.run = {.job = id_,
-                        .uid = fmt::format("{:016x}", connection_->random()),
-                        .results = results_,
-                        .work = work_},
+  Record record{.run = {.job = id_, .uid = uid_, .results = results_, .work = work_},
                 .kind = order.kind,
                 .title = title.size() > kTitleBytes ? title.substr(0, kTitleBytes) + "..." : title,
                 .fingerprint = wire::to_hex(wire::sha256(wire::encode(wire::to_value(order)))),
@@ -67,13 +87,7 @@ Job Posting::post(const Order& order, const std::string& title,
   Run& run = record.run;
   const std::string space = run.job_space();
 
-  for (std::span<const wire::BlobRef> rest = stored_; !rest.empty();) {
-    const auto page = rest.first(std::min(rest.size(), kBlobsPerHold));
-    rest = rest.subspan(page.size());
-    const wire::Put hold{.space = space, .tuple = tuple_of(Hold{{page.begin(), page.end()}})};
-    connection_->call(results_,
-                      wire::Batch{.changes = {wire::MakeSpace{space, kUnpostedLifetime}, hold}});
-  }
+  hold_stored();
 
   for (;;) {
     if (id_.empty()) run.job = make_job_id(connection_->random());
@@ -85,6 +99,7 @@ Job Posting::post(const Order& order, const std::string& title,
     batch.changes.emplace_back(wire::MakeSpace{space});
     batch.changes.emplace_back(put_keyed(space, kOrderKey, Posted{order, notes}));
     add_run(batch, run);
+    unposted_space_ = false;  // If the outcome is never known, the space may be a job's.
     auto outcome = wire::attempt([&] { return connection_->commit(results_, batch); });
     if (outcome) return {connection_, results_, run.job};
     if (!outcome.failed_with(wire::Code::conflict)) throw wire::Error(outcome.error());

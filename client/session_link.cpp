@@ -102,7 +102,8 @@ void Session::dial() {
 
 void Session::say_hello() {
   attached_ = false;
-  const wire::Hello hello{.release = std::string(wire::release()), .session = welcome_.session};
+  const wire::Hello hello{wire::kProtocol, wire::kProtocol, std::string(wire::release()),
+                          welcome_.session};
   link_->send(wire::encode_request({}, {}, hello));
   // Only silence makes the wait grow: a slow link needs that, and a closed port does not.
   timer_.start(doubled(kFirstHelloWait, timeouts_ / options_.addresses.size(), kLongestHelloWait),

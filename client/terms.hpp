@@ -43,7 +43,7 @@ struct Terms {
   /// A call of the kind's code has hung if it neither ends nor saves a checkpoint for this long.
   /// Absent is `kUsualTaskTimeout` for a user's kind, and no limit for Skep's own.
   std::optional<wire::Duration> task_timeout;
-  /// How long it is kept once it has ended. Absent is `kRetention`.
+  /// How long it is kept once it has ended. Absent is until `kRetention` after it is fetched.
   std::optional<wire::Duration> keep;
   SKEP_FIELDS(needs, min_tasks, priority, timeout, deadline, spares, task_timeout, keep)
 };

@@ -179,6 +179,20 @@ Handle upload(Session& session, const wire::Upload& upload, wire::Content conten
                                     std::move(done));
 }
 
+Handle check_stored(wire::Loop& loop, space::BlobStore& store, const wire::Hash& name,
+                    std::int64_t offset, std::int64_t size,
+                    wire::Done<std::optional<wire::Content>> done) {
+  const auto lifetime = std::make_shared<wire::Lifetime>();
+  auto quick = wire::attempt([&] { return store.sound_at_a_glance(name, offset, size); });
+  if (quick && !*quick) {
+    loop.offload<std::optional<wire::Content>>(
+        [=, &store] { return store.sound(name, offset, size); }, lifetime->bind(std::move(done)));
+  } else {
+    loop.post(lifetime->bind([quick = std::move(quick), done = std::move(done)] { done(quick); }));
+  }
+  return lifetime;
+}
+
 Handle download(Session& session, const wire::Piece& piece, space::BlobStore& store,
                 std::string draft, Progress progress, wire::Done<wire::Ok> done) {
   return std::make_shared<Downloader>(session, piece, store, std::move(draft), std::move(progress),

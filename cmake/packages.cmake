@@ -18,6 +18,6 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libskep-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++ library, for tuples and for kinds of job of your own.")
 string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS libboost-dev libfmt-dev libsodium-dev
-  libspdlog-dev libsqlite3-dev libssl-dev libzmq3-dev nlohmann-json3-dev pkgconf)
+  libspdlog-dev libsqlite3-dev libssl-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev pkgconf)
 
 include(CPack)

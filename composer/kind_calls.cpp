@@ -17,18 +17,23 @@ client::Handle KindCalls::call(jobs::Invocation invocation, std::vector<wire::Pi
   const auto call = calls_.emplace(calls_.end(), loop_);
   call->invocation = std::move(invocation);
   call->done = std::move(done);
-  call->fetch = blobs_.fetch(std::move(inputs),
-                             [this, call](wire::Expected<std::vector<wire::Content>> data) {
-                               if (!data) return finish(*call, jobs::outcome_of(data.error()));
-                               call->invocation.inputs = std::move(*data);
-                               call->fetched = true;
-                               call->ready = loop_.now();
-                               start_waiting();
-                             });
+  call->inputs = std::move(inputs);
+  fetch(*call);
   return wire::on_drop([this, call] {
     calls_.erase(call);
     start_waiting();
   });
+}
+
+void KindCalls::fetch(Call& call) {
+  call.fetch =
+      blobs_.fetch(call.inputs, [this, &call](wire::Expected<std::vector<wire::Content>> data) {
+        if (!data) return finish(call, jobs::outcome_of(data.error()));
+        call.invocation.inputs = std::move(*data);
+        call.fetched = true;
+        call.ready = loop_.now();
+        start_waiting();
+      });
 }
 
 void KindCalls::start_waiting() {
@@ -39,8 +44,8 @@ void KindCalls::start_waiting() {
     ++running;
     call->started = loop_.now();
     call->run =
-        runner_.run(std::move(call->invocation),
-                    {[this, call](jobs::Outcome outcome) { finish(*call, std::move(outcome)); }});
+        runner_.run(call->invocation,
+                    {[this, call](jobs::Outcome outcome) { confirm(*call, std::move(outcome)); }});
     call->watchdog.start(kLongestCall, [this, call] {
       finish(*call, {client::Verdict::crashed,
                      fmt::format("it hung for {}", wire::format_duration(kLongestCall))});
@@ -48,12 +53,22 @@ void KindCalls::start_waiting() {
   }
 }
 
+void KindCalls::confirm(Call& call, jobs::Outcome outcome) {
+  client::dispose(std::exchange(outcome.outputs, {}));
+  if (outcome.copied_inputs || call.inputs.empty()) return finish(call, std::move(outcome));
+  call.watchdog.stop();
+  call.confirmation = blobs_.confirm(call.inputs, call.invocation.inputs,
+                                     [this, &call, outcome = std::move(outcome)](bool intact) {
+                                       intact ? finish(call, outcome) : fetch(call);
+                                     });
+  start_waiting();
+}
+
 void KindCalls::finish(Call& call, jobs::Outcome outcome) {
   const auto done = std::move(call.done);
   if (call.run) timed_(call.started - call.ready, loop_.now() - call.started);
   call.watchdog.stop();
-  call.run = call.fetch = nullptr;
-  client::dispose(outcome.outputs);
+  call.run = call.fetch = call.confirmation = nullptr;
   start_waiting();
   done(std::move(outcome));
 }

@@ -16,7 +16,8 @@ class KindCalls {
   KindCalls(wire::Loop& loop, client::Blobs& blobs, jobs::Runner& runner, Timed timed)
       : loop_(loop), blobs_(blobs), runner_(runner), timed_(std::move(timed)) {}
 
-  /// Data that cannot be fetched gives the verdict `unable` or `crashed`.
+  /// Data that cannot be fetched gives the verdict `unable` or `crashed`. A call whose data was
+  /// damaged under it is made again.
   [[nodiscard]] client::Handle call(jobs::Invocation invocation, std::vector<wire::Piece> inputs,
                                     std::function<void(jobs::Outcome)> done);
 
@@ -28,7 +29,9 @@ class KindCalls {
 
     jobs::Invocation invocation;
     std::function<void(jobs::Outcome)> done;
+    std::vector<wire::Piece> inputs;
     client::Handle fetch;
+    client::Handle confirmation;
     client::Handle run;
     bool fetched = false;
     wire::Instant ready;
@@ -36,7 +39,9 @@ class KindCalls {
     wire::Timer watchdog;
   };
 
+  void fetch(Call& call);
   void start_waiting();
+  void confirm(Call& call, jobs::Outcome outcome);
   void finish(Call& call, jobs::Outcome outcome);
 
   wire::Loop& loop_;

@@ -40,7 +40,7 @@ client::Handle RelayedBlobs::fetch_ahead(const std::vector<wire::Piece>& pieces)
   std::vector<wire::Piece> absent = missing(pieces);
   return absent.empty()
              ? nullptr
-             : blobs_.fetch(std::move(absent), [](const auto& /*`bring` will ask again*/) {});
+             : blobs_.prefetch(std::move(absent), [](const auto& /*`bring` will ask again*/) {});
 }
 
 bool RelayedBlobs::localise(std::vector<wire::Piece>& pieces) {

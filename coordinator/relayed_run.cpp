@@ -212,21 +212,28 @@ void RelayedRun::offer_arrivals() {
 }
 
 void RelayedRun::bring_checkpoint(Task& task) {
-  const auto go_on = [this, key = client::task_key(task.offer.stage, task.offer.index)] {
+  const auto go_on = [this, &task, key = client::task_key(task.offer.stage, task.offer.index)] {
+    task.passing = nullptr;
     arrivals_.push_front(key);
     grid_.loop().post(lifetime_.bind([this] { offer_arrivals(); }));
   };
-  upstream_checkpoints(task).load([this, &task, go_on](std::optional<wire::Content> state) {
-    task.offer.again = state.has_value();
+  const auto bring = [this, &task, go_on](wire::Expected<std::vector<wire::Content>> state) {
+    task.offer.again = static_cast<bool>(state);
     if (!state) return go_on();
     // One that a member saved before the task went elsewhere would outrank this one.
     local().commit(
         {.changes = {wire::Remove{local_.job_space(), task.upstream_checkpoints->key()}}});
     task.local_checkpoints = std::make_unique<worker::Checkpoints>(
         grid_, blobs_, local_, client::Checkpoint{task.offer.stage, task.offer.index});
-    task.local_checkpoints->save(std::move(*state));
+    task.local_checkpoints->save(std::move(state->front()));
     task.local_checkpoints->when_saved(go_on);
-  });
+  };
+  upstream_checkpoints(task).load(
+      [this, &task, go_on, bring](const std::optional<wire::Piece>& state) {
+        task.offer.again = false;
+        if (!state) return go_on();
+        task.passing = blobs_.fetch({*state}, bring);
+      });
 }
 
 void RelayedRun::withdraw(const std::function<bool(const std::string&, const Task&)>& chosen) {

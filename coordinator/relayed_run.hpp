@@ -37,7 +37,7 @@ class RelayedRun {
     /// Since when no member has been seen to hold it.
     wire::Instant unheld;
     client::Handle fetching;
-    /// Holds the checkpoint that is on its way up, which a newer one would otherwise sweep away.
+    /// Holds the checkpoint that is on its way down or up, which a newer one would sweep away.
     client::Handle passing;
     std::optional<wire::Piece> next_to_pass;
     std::unique_ptr<worker::Checkpoints> upstream_checkpoints;

@@ -67,10 +67,10 @@ std::optional<double> delay_in(const std::string& cell, char delimiter, const So
 }  // namespace
 
 DelayTable read_delay_table(const std::string& path, const std::string& scratch_folder) {
-  Source raw = open_source(path, scratch_folder);
+  const Source raw = open_source(path, scratch_folder);
   const std::optional<Encoding> encoding = text_encoding(raw);
   if (!encoding) raw.refuse("it is not text");
-  const Source source = narrowed(std::move(raw), *encoding, scratch_folder);
+  const Source source = narrowed(raw, *encoding, scratch_folder);
   const char delimiter = delimiter_of_delays(source);
   const std::vector<DelayRow> rows = delay_rows(source, delimiter);
 

@@ -64,8 +64,9 @@ bool is_flawed_text(const Source& source) {
   return std::count_if(head.begin(), head.end(), is_stray) <= std::ssize(head) / 50;
 }
 
-Source narrowed(Source source, Encoding encoding, const std::string& scratch_folder) {
-  if (encoding.unit_bytes == 1) return source;
+Source narrowed(const Source& source, Encoding encoding, const std::string& scratch_folder) {
+  if (encoding.unit_bytes == 1)
+    return {source.name, wire::File::open(source.file.path()), source.size};
   if (source.size % static_cast<std::int64_t>(encoding.unit_bytes) != 0) {
     source.refuse("the file is truncated: it ends within a character");
   }

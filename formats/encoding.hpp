@@ -23,7 +23,7 @@ std::optional<Encoding> text_encoding(const Source& source);
 bool is_flawed_text(const Source& source);
 
 /// `source` itself if its units are bytes, else a UTF-8 copy in `scratch_folder`.
-Source narrowed(Source source, Encoding encoding, const std::string& scratch_folder);
+Source narrowed(const Source& source, Encoding encoding, const std::string& scratch_folder);
 
 /// `text` if it is valid UTF-8. Otherwise it is taken for Latin-1, as older spreadsheets write.
 std::string as_utf8(std::string_view text);

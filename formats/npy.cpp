@@ -149,7 +149,8 @@ Array read_npy(const Source& source, const std::string& scratch_folder) {
 
   const bool by_column = description.fortran_order && array.rows > 1 && array.columns > 1;
   if (type->is_native() && !by_column) {
-    array.data = wire::Content::of_file(source.file.path(), description.data_offset, needed);
+    array.data =
+        wire::Content::of_file(source.file.path(), description.data_offset, needed, source.version);
     return array;
   }
   type->settle_long_double(

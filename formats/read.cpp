@@ -38,14 +38,8 @@ void refuse_if_foreign(const Source& source, std::string_view start) {
   }
 }
 
-}  // namespace
-
-Array read_array(const std::string& path, const ReadOptions& options,
-                 const std::string& scratch_folder) {
-  if (options.skip_rows < 0 || options.skip_rows == std::numeric_limits<std::int64_t>::max()) {
-    throw wire::BadInput(fmt::format("--skip-rows cannot be {}", options.skip_rows));
-  }
-  Source source = open_source(path, scratch_folder);
+Array read_any(const Source& source, const ReadOptions& options,
+               const std::string& scratch_folder) {
   if (source.size == 0) source.refuse("the file is empty");
   const auto chosen = [&](Array array) {
     return keep_chosen_columns(std::move(array), source, options, scratch_folder);
@@ -63,9 +57,22 @@ Array read_array(const std::string& path, const ReadOptions& options,
           "this is not a .npy file, a table, a Matrix Market file or a known kind of audio");
     }
   }
-  source = narrowed(std::move(source), encoding.value_or(Encoding{}), scratch_folder);
-  if (is_matrix_market(source)) return chosen(read_matrix_market(source, scratch_folder));
-  return read_table(source, options, scratch_folder);
+  const Source text = narrowed(source, encoding.value_or(Encoding{}), scratch_folder);
+  if (is_matrix_market(text)) return chosen(read_matrix_market(text, scratch_folder));
+  return read_table(text, options, scratch_folder);
+}
+
+}  // namespace
+
+Array read_array(const std::string& path, const ReadOptions& options,
+                 const std::string& scratch_folder) {
+  if (options.skip_rows < 0 || options.skip_rows == std::numeric_limits<std::int64_t>::max()) {
+    throw wire::BadInput(fmt::format("--skip-rows cannot be {}", options.skip_rows));
+  }
+  const Source source = open_source(path, scratch_folder);
+  Array array = read_any(source, options, scratch_folder);
+  source.file.require_version(source.version);
+  return array;
 }
 
 }  // namespace skep::formats

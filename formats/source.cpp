@@ -87,6 +87,7 @@ std::string Source::note(std::string_view remark) const {
 Source open_source(const std::string& path, const std::string& scratch_folder) {
   Source source{.name = path == "-" ? "stdin" : wire::printable(path)};
   source.file = seekable(path, source, scratch_folder);
+  source.version = source.file.settled_version();
   source.size = source.file.size();
   return source;
 }

@@ -15,6 +15,8 @@ struct Source {
   /// Its path is absolute, and means the same to other processes.
   wire::File file;
   std::int64_t size = 0;
+  /// As it was when it was opened, unless it is a copy.
+  wire::FileVersion version{};
 
   /// Up to `count` bytes from `offset`; fewer where the file ends.
   [[nodiscard]] std::string bytes(std::int64_t offset, std::int64_t count) const;

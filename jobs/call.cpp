@@ -50,7 +50,8 @@ Outcome perform(JobKind& kind, Invocation invocation, const Line& line) {
     return {.failure = context.failure(),
             .value = std::move(value),
             .outputs = context.take_outputs(),
-            .doubted = context.doubted()};
+            .doubted = context.doubted(),
+            .copied_inputs = !context.has_mapped()};
   } catch (const Unable& lack) {
     return {Verdict::unable, lack.what()};
   } catch (const std::bad_alloc&) {

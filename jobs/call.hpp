@@ -108,8 +108,11 @@ struct Outcome {
   std::vector<wire::Content> outputs;
   /// Of a check: see `Context::doubt`.
   bool doubted = false;
+  /// It took its inputs only as copies, each of which was checked as it was made. Otherwise the
+  /// device has to confirm that they stayed intact.
+  bool copied_inputs = false;
   SKEP_TERSE
-  SKEP_FIELDS(verdict, failure, value, outputs, doubted)
+  SKEP_FIELDS(verdict, failure, value, outputs, doubted, copied_inputs)
 };
 
 using KernelMessage = std::variant<Said, Saved, Outcome>;

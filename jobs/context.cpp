@@ -25,6 +25,7 @@ Context::Context(std::vector<wire::Content> inputs, std::string scratch, Extras 
 std::string_view Context::input(std::size_t index) {
   std::optional<wire::Mapped>& mapped = mapped_.at(index);
   if (!mapped) mapped.emplace(inputs_[index]);
+  has_mapped_ = true;
   return mapped->bytes();
 }
 

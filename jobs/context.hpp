@@ -67,6 +67,8 @@ class Context {
 
   [[nodiscard]] const std::string& failure() const { return failure_; }
   [[nodiscard]] bool doubted() const { return doubted_; }
+  /// `input` has been called, and what that gives can change under its reader.
+  [[nodiscard]] bool has_mapped() const { return has_mapped_; }
   std::vector<wire::Content> take_outputs() { return std::move(outputs_); }
 
  private:
@@ -80,6 +82,7 @@ class Context {
   Extras extras_;
   std::string failure_;
   bool doubted_ = false;
+  bool has_mapped_ = false;
 };
 
 }  // namespace skep::jobs

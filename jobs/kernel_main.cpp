@@ -54,8 +54,11 @@ class Supervisor {
                           answering = save_asked_.exchange(false) || answering;
                           return answering || Clock::now() >= next_save;
                         }};
+    was_told_to_stop();
     Outcome outcome = jobs::perform(kind, std::move(invocation), line);
     memory_cap_ = 0;
+    // The processes that the call started may have had the same signal, and stopped half-way.
+    if (was_told_to_stop()) return {Verdict::crashed, "it was sent a signal to stop"};
     return outcome;
   }
 

@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -26,6 +27,14 @@
 
 namespace skep::jobs {
 namespace {
+
+std::atomic<bool> told_to_stop = false;
+
+void note_stop(int /*signal*/, siginfo_t* sender, void* /*context*/) {
+  const int before = errno;
+  if (sender->si_pid == 0 || getpgid(sender->si_pid) != getpgrp()) told_to_stop = true;
+  errno = before;
+}
 
 struct Process {
   pid_t id = 0;
@@ -191,13 +200,19 @@ void become_supervisor() {
   syscall(SYS_ioprio_set, kProcess, 0, kLowestBestEffort);
 
   // A command that signals its whole group must not take its supervisor along.
-  for (const int polite : {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGTTOU}) std::signal(polite, SIG_IGN);
+  struct sigaction noting {};
+  noting.sa_sigaction = note_stop;
+  noting.sa_flags = SA_SIGINFO | SA_RESTART;
+  for (const int polite : {SIGHUP, SIGINT, SIGTERM}) sigaction(polite, &noting, nullptr);
+  for (const int ignored : {SIGPIPE, SIGTTOU}) std::signal(ignored, SIG_IGN);
   // A command that opened the terminal would be stopped there for ever.
   if (const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC); terminal >= 0) {
     ioctl(terminal, TIOCNOTTY);
     close(terminal);
   }
 }
+
+bool was_told_to_stop() { return told_to_stop.exchange(false); }
 
 void end_descendants() {
   // Orphans become this process's children, so once it has no child it has no descendant.

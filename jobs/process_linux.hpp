@@ -54,6 +54,10 @@ std::string describe_exit(int status);
 /// Readies this process to run other people's work: at low priority, with no terminal, deaf to
 /// polite signals, and inheriting its descendants' orphans so that none can slip away.
 void become_supervisor();
+/// Whether SIGTERM, SIGINT or SIGHUP has come to this supervisor from outside its own group, since
+/// the last call.
+bool was_told_to_stop();
+
 /// Kills every descendant, however it detached itself, and reaps those that are children.
 void end_descendants();
 /// The resident memory of this process and its descendants.

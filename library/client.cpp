@@ -63,6 +63,7 @@ Value Job::answer(const Observer& observer, bool as_text) const {
     throw Error(Code::failed, message);
   }
   std::string data = read_whole(*client_, answer.pieces);
+  job.note_fetched();
   if (!jobs::custom::is_raw(answer)) return wire::decode(data);
   return as_text ? Value(std::move(data)) : Value(Bytes{std::move(data)});
 }

@@ -4,12 +4,13 @@
 
 #include <filesystem>
 
+#include "client/client.hpp"
+#include "client/connection.hpp"
 #include "client/dial.hpp"
 #include "client/job_tuples.hpp"
 #include "formats/zip.hpp"
 #include "node/daemon.hpp"
 #include "space/blob_store.hpp"
-#include "space/engine.hpp"
 #include "web/certificate.hpp"
 #include "wire/json.hpp"
 
@@ -34,71 +35,28 @@ struct BackupLabel {
   SKEP_FIELDS(version, release, files)
 };
 
-/// A database that no server is using, read whole. That verifies every row.
-class Archived {
- public:
-  explicit Archived(const std::string& path)
-      : store_(space::open_sqlite_store(path, space::Expect::data)) {
-    store_->load([this](std::int64_t id, const space::Row& row) {
-      if (row.kind == space::RowKind::meta) now_ = journal_.resume(row);
-      engine_.load(id, row);
-    });
-    engine_.start(now_);
-  }
+/// A read of a lost blob makes a running server ask the devices for it. True if any came back.
+bool mend(const client::Home& home, const std::vector<LostBlob>& lost) {
+  if (lost.empty() || !is_running(home)) return false;
+  auto client = wire::attempt([&] { return client::Client::connect({.home = home.path()}); });
+  if (!client) return false;
+  std::vector<client::Pending<wire::BlobData>> reads;
+  reads.reserve(lost.size());
+  for (const LostBlob& one : lost)
+    reads.push_back(
+        connection_of(*client).start(home.keys().key.server_id(), wire::BlobRead{one.blob}));
+  return std::ranges::count_if(reads, [](auto& read) {
+           return static_cast<bool>(wire::attempt([&] { return read.next(); }));
+         }) > 0;
+}
 
-  /// The home's own blobs that its tuples name.
-  std::set<wire::Hash> blobs(const client::Home& home) {
-    const wire::ServerId server = home.keys().key.server_id();
-    std::set<wire::Hash> hashes;
-    visit([&](const space::Stored& tuple) {
-      for (const wire::BlobRef& blob : space::blobs_in(tuple.tuple)) {
-        if (blob.server == server) hashes.insert(blob.hash);
-      }
-    });
-    return hashes;
-  }
-
-  BackupContents contents(const client::Home& home) {
-    BackupContents found{.root = home.is_root()};
-    visit([&](const space::Stored& tuple) {
-      const std::string& space = tuple.space->name;
-      found.jobs += std::int64_t{space == client::kJobsSpace};
-      found.tuples += std::int64_t{!space.starts_with(client::kOwnSpaces)};
-      const auto member = space == client::kMembersSpace
-                              ? client::body_of<client::Member>(tuple.tuple)
-                              : std::nullopt;
-      found.devices += std::int64_t{member && !member->revoked};
-    });
-    return found;
-  }
-
-  /// The original may have gone on, and spent invitations and ids that this copy has not.
-  void part_from_original() {
-    wire::Batch batch;
-    visit([&](const space::Stored& tuple) {
-      const auto invited = tuple.space->name == client::kMembersSpace
-                               ? client::body_of<client::Invited>(tuple.tuple)
-                               : std::nullopt;
-      if (invited && invited->used_by.empty())
-        batch.changes.emplace_back(wire::Remove{client::kMembersSpace, tuple.key});
-    });
-    engine_.apply(std::move(batch));
-    journal_.skip_ids_of_original();
-    journal_.commit(*store_, now_);
-  }
-
- private:
-  void visit(const std::function<void(const space::Stored&)>& look) {
-    for (const auto& [name, space] : engine_.table().spaces()) {
-      for (const auto& [id, tuple] : space.tuples) look(tuple);
-    }
-  }
-
-  std::unique_ptr<space::Store> store_;
-  space::Journal journal_{true};
-  space::Engine engine_{journal_};
-  wire::Instant now_;
-};
+/// The blobs must be held meanwhile.
+Holdings copy_and_check(const client::Home& home, const std::string& database_copy) {
+  space::copy_sqlite_store(home / client::kDatabaseFile, database_copy);
+  Archived database(database_copy);
+  Holdings found = database.holdings(home);
+  return mend(home, found.lost_blobs) ? database.holdings(home) : found;
+}
 
 std::string blob_name(const wire::Hash& hash) {
   return fmt::format("{}/{}", client::kServerBlobsFolder, wire::to_hex(hash));
@@ -168,8 +126,13 @@ void require_empty(const client::Home& home) {
 
 }  // namespace
 
-BackupContents back_up(const client::Home& home, const std::string& path,
-                       const std::function<std::string(const std::string& parent)>& make_scratch) {
+Holdings check_server(const client::Home& home, const std::string& scratch) {
+  const wire::File hold = space::hold_blob_folder(home / client::kServerBlobsFolder);
+  return copy_and_check(home, client::Home(scratch) / client::kDatabaseFile);
+}
+
+Holdings back_up(const client::Home& home, const std::string& path,
+                 const std::function<std::string(const std::string& parent)>& make_scratch) {
   if (!home.pairing() || !home.has(client::kDatabaseFile)) {
     throw wire::BadInput(
         fmt::format("{} is not a server's home; run this where `skep serve` runs. Other devices "
@@ -187,16 +150,12 @@ BackupContents back_up(const client::Home& home, const std::string& path,
   const client::Home scratch(make_scratch(place.parent_path()));
 
   const wire::File hold = space::hold_blob_folder(home / client::kServerBlobsFolder);
-  space::copy_sqlite_store(home / client::kDatabaseFile, scratch / client::kDatabaseFile);
-  Archived database(scratch / client::kDatabaseFile);
-  BackupContents contents = database.contents(home);
+  Holdings contents = copy_and_check(home, scratch / client::kDatabaseFile);
   std::vector<std::string> names;
   for (const std::string_view name : kSmallFiles) {
     if (home.has(name)) names.emplace_back(name);
   }
-  for (const wire::Hash& hash : database.blobs(home)) {
-    home.has(blob_name(hash)) ? names.push_back(blob_name(hash)) : void(++contents.missing_blobs);
-  }
+  for (const wire::Hash& hash : contents.sound_blobs) names.push_back(blob_name(hash));
 
   const BackupLabel label{.release = std::string(wire::release()), .files = std::ssize(names) + 1};
   wire::File::create(scratch / kLabelFile).write(wire::to_json(wire::to_value(label)) + "\n");
@@ -209,7 +168,7 @@ BackupContents back_up(const client::Home& home, const std::string& path,
   return contents;
 }
 
-BackupContents restore(const client::Home& home, const std::string& path) {
+Holdings restore(const client::Home& home, const std::string& path) {
   if (!fs::is_regular_file(path))
     throw wire::BadInput(fmt::format("there is no file {}", wire::printable(path)));
   if (!is_half_restored(home)) require_empty(home);
@@ -225,12 +184,10 @@ BackupContents restore(const client::Home& home, const std::string& path) {
   const auto tidy = wire::on_drop([&] { wire::remove_tree(unpacked.path()); });
   unpack(path, unpacked);
 
-  BackupContents contents;
+  Holdings contents;
   try {
     Archived database(unpacked / client::kDatabaseFile);
-    contents = database.contents(unpacked);
-    for (const wire::Hash& hash : database.blobs(unpacked))
-      contents.missing_blobs += std::int64_t{!unpacked.has(blob_name(hash))};
+    contents = database.holdings(unpacked);
     database.part_from_original();
   } catch (const wire::Error& error) {
     if (error.code() == wire::Code::full) throw;

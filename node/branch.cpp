@@ -2,19 +2,21 @@
 
 #include "client/job_tuples.hpp"
 #include "node/members.hpp"
+#include "node/retention.hpp"
 
 namespace skep::node {
 
 Branch::Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store,
                space::BlobStore* blobs, std::size_t memory)
-    : key_(key), server_(loop, {key.server_id(), store, blobs, this, memory}) {
+    : key_(key), server_(loop, {key.server_id(), store, blobs, this, memory, client::is_cold}) {
   wire::Batch batch;
   for (const std::string& name :
        {client::kMembersSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,
-        client::kPilesSpace, client::kRelayedSpace}) {
+        client::kPilesSpace, client::kRelayedSpace, space::kBlobNewsSpace}) {
     batch.changes.emplace_back(wire::MakeSpace{name});
   }
   server_.apply(std::move(batch));
+  keep_unfetched_jobs(server_);
 }
 
 std::string Branch::space() const { return client::kMembersSpace; }

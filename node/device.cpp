@@ -144,6 +144,9 @@ void Device::watch_reputation(wire::TupleId seen) {
 }
 
 void Device::serve_all() {
+  for (const wire::ServerId server : grid_.servers()) {
+    if (!guest()) keepers_.try_emplace(server, grid_, blobs_.cache(), server);
+  }
   if (executer_) executer_->serve(grid_.servers());
   if (!composer_) return;
   for (const wire::ServerId server : grid_.servers()) composer_->serve(server);

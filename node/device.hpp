@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "client/cache_keeper.hpp"
 #include "composer/composer.hpp"
 #include "node/beacon.hpp"
 #include "node/neighbourhood.hpp"
@@ -88,6 +91,7 @@ class Device {
   Events events_;
   client::Grid grid_;
   client::Blobs blobs_;
+  std::map<wire::ServerId, client::CacheKeeper> keepers_;
   Beacon beacon_;
 
   roles::Chooser chooser_;

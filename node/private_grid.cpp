@@ -14,7 +14,8 @@ class PrivateGrid {
   PrivateGrid(const std::string& folder, const Settings& settings)
       : blobs_(space::make_blob_table(folder)),
 
-        root_(driver_.loop(), {.key = key_, .blobs = blobs_.get()}) {
+        store_(space::make_scratch_store(folder + "/tuples")),
+        root_(driver_.loop(), {.key = key_, .store = store_.get(), .blobs = blobs_.get()}) {
     root_.open(settings.name, client::default_device_name(), {});
     root_.server().listen(network_.listen("private"));
 
@@ -48,6 +49,7 @@ class PrivateGrid {
   /// Nothing leaves the process, so any key will do.
   wire::PublicKey key_;
   std::shared_ptr<space::BlobStore> blobs_;
+  std::unique_ptr<space::Store> store_;
   std::unique_ptr<space::BlobStore> cache_ = space::make_blob_table();
   worker::MemoryLogbook logbook_;
   client::ThreadDriver driver_;

@@ -5,13 +5,15 @@
 #include "client/job_tuples.hpp"
 #include "client/reputation.hpp"
 #include "jobs/desk/clerk.hpp"
+#include "node/retention.hpp"
 #include "web/site.hpp"
 
 namespace skep::node {
 
 Root::Root(wire::Loop& loop, const Parts& parts)
     : key_(parts.key),
-      server_(loop, {parts.key.server_id(), parts.store, parts.blobs, &gate_, parts.memory}) {}
+      server_(loop, {parts.key.server_id(), parts.store, parts.blobs, &gate_, parts.memory,
+                     client::is_cold}) {}
 
 void Root::open(const std::string& name, const std::string& fallback,
                 std::vector<std::string> addresses) {
@@ -22,18 +24,19 @@ void Root::open(const std::string& name, const std::string& fallback,
     throw wire::BadInput(fmt::format("another device is named {}; choose another --name", name));
   }
   wire::Batch batch;
-  for (const std::string& space :
+  for (const std::string& own :
        {client::kMembersSpace, client::kServersSpace, client::kPresenceSpace,
         client::kProfilesSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,
         client::kGuestPatchesSpace, client::kReputationsSpace, client::kAdvertsSpace,
         client::kPilesSpace, client::kTopologySpace, jobs::desk::kDeskSpace, web::kSitesSpace,
-        web::kUploadsSpace}) {
-    batch.changes.emplace_back(wire::MakeSpace{space});
+        web::kUploadsSpace, space::kBlobNewsSpace}) {
+    batch.changes.emplace_back(wire::MakeSpace{own});
   }
   batch.changes.emplace_back(client::put_keyed(client::kMembersSpace, key, member));
   batch.changes.emplace_back(client::put_keyed(
       client::kServersSpace, key, client::ServerInfo{member.name, key, std::move(addresses)}));
   server_.apply(std::move(batch));
+  keep_unfetched_jobs(server_);
 }
 
 bool Root::alone() {

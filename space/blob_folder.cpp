@@ -9,6 +9,8 @@
 #include <sys/file.h>
 #include <mutex>
 #include "space/blob_store.hpp"
+#include "wire/checksums.hpp"
+#include "wire/expected.hpp"
 #include "wire/file.hpp"
 #include "wire/keys.hpp"
 
@@ -17,11 +19,6 @@ namespace {
 
 constexpr std::int64_t kWriteBackBytes = 8 << 20;
 constexpr std::size_t kMostHeadStarts = 1024;
-
-std::optional<std::int64_t> size_on_disk(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 ? std::optional(status.st_size) : std::nullopt;
-}
 
 /// The files of a folder, oldest first.
 std::vector<BlobStore::Draft> files_in(const std::string& folder) {
@@ -43,12 +40,15 @@ class BlobFolder final : public BlobStore {
  public:
   BlobFolder(std::string folder, Syncing syncing) : folder_(std::move(folder)), syncing_(syncing) {
     (syncing_ == Syncing::on ? wire::make_synced_folders : wire::make_folders)(folder_ + "/drafts");
+    mkdir(sums_folder().c_str(), 0700);  // A full disk is no reason not to start.
   }
 
   [[nodiscard]] std::optional<wire::Content> find(const wire::Hash& hash) const override {
     const std::string path = blob_path(hash);
-    const auto size = size_on_disk(path);
-    return size ? std::optional(wire::Content::of_file(path, 0, *size)) : std::nullopt;
+    const wire::File file(open(path.c_str(), O_PATH | O_CLOEXEC), path);
+    if (file.descriptor() < 0) return std::nullopt;
+    const wire::FileVersion version = file.version();
+    return wire::Content::of_file(path, 0, file.size(), version);
   }
 
   [[nodiscard]] std::vector<Listed> list() const override {
@@ -60,11 +60,17 @@ class BlobFolder final : public BlobStore {
     return blobs;
   }
 
-  void remove(const wire::Hash& hash) override { unlink(blob_path(hash).c_str()); }
+  void remove(const wire::Hash& hash) override {
+    unlink(sums_path(hash).c_str());
+    unlink(blob_path(hash).c_str());
+    const std::lock_guard lock(mutex_);
+    unsaved_sums_.erase(hash);
+  }
   [[nodiscard]] std::int64_t room() const override { return wire::free_bytes(folder_); }
 
   [[nodiscard]] std::int64_t draft_size(const std::string& draft) const override {
-    return size_on_disk(draft_path(draft)).value_or(0);
+    struct stat status {};
+    return stat(draft_path(draft).c_str(), &status) == 0 ? status.st_size : 0;
   }
 
   [[nodiscard]] std::vector<Draft> drafts() const override { return files_in(folder_ + "/drafts"); }
@@ -77,17 +83,21 @@ class BlobFolder final : public BlobStore {
     const std::int64_t end = offset + std::ssize(data);
     if (offset / kWriteBackBytes != end / kWriteBackBytes) start_writing_back(file);
     if (!in_step) return;
-    head->hasher.add(data);
+    if (head->hasher) head->hasher->add(data);
+    head->sums.add(data);
     head->size = end;
     const std::lock_guard lock(mutex_);
     head_starts_.emplace(draft, std::move(*head));
   }
 
-  void expect_digest(const std::string& draft) override {
-    const std::lock_guard lock(mutex_);
-    // Uploads that were given up must not pile up here.
-    if (head_starts_.size() == kMostHeadStarts) head_starts_.clear();
-    head_starts_.insert_or_assign(draft, HeadStart());
+  void expect_digest(const std::string& draft) override { expect(draft, {wire::Sha256()}); }
+  void expect_copy(const std::string& draft) override { expect(draft, {}); }
+
+  [[nodiscard]] bool is_whole_copy(const std::string& draft) override {
+    std::optional<HeadStart> head = take_head_start(draft);
+    if (!head || head->size != draft_size(draft)) return false;
+    note_sums(draft, head->sums.finish());
+    return true;
   }
 
   void fill(const std::string& draft, const wire::Content& content) override {
@@ -100,16 +110,34 @@ class BlobFolder final : public BlobStore {
   [[nodiscard]] wire::Hash digest(const std::string& draft) override {
     const auto file = wire::File::open_or_create(draft_path(draft));
     start_writing_back(file);
-    if (auto head = take_head_start(draft); head && head->size == file.size())
-      return head->hasher.finish();
-    return wire::sha256(wire::Content::of_file(file.path(), 0, file.size()));
+    std::optional<HeadStart> head = take_head_start(draft);
+    Digest found = head && head->hasher && head->size == file.size()
+                       ? Digest{head->hasher->finish(), head->sums.finish()}
+                       : digest_of(wire::Content::of_file(file.path(), 0, file.size()));
+    note_sums(draft, std::move(found.sums));
+    return found.hash;
   }
 
   void publish(const std::string& draft, const wire::Hash& hash) override {
-    const std::string path = draft_path(draft);
-    if (syncing_ == Syncing::on) wire::File::open(path).sync();
-    if (rename(path.c_str(), blob_path(hash).c_str()) != 0) wire::throw_errno("store", path);
+    const auto file = wire::File::open(draft_path(draft));
+    file.backdate();
+    if (syncing_ == Syncing::on) file.sync();
+    put_in_place(draft, hash);
+    discard(draft);
     sync();
+  }
+
+  void keep_sums(const wire::Hash& hash, const std::string& sums) override {
+    // In place, so that a reader never finds them gone.
+    const bool saved = static_cast<bool>(wire::attempt([&] {
+      const auto file = wire::File::open_or_create(sums_path(hash));
+      file.write_at(0, sums);
+      if (file.size() > std::ssize(sums)) std::filesystem::resize_file(file.path(), sums.size());
+      return wire::Ok{};
+    }));
+    const std::lock_guard lock(mutex_);
+    unsaved_sums_.erase(hash);
+    if (!saved) unsaved_sums_[hash] = sums;
   }
 
   void sync() override {
@@ -124,14 +152,58 @@ class BlobFolder final : public BlobStore {
   void discard(const std::string& draft) override {
     take_head_start(draft);
     unlink(draft_path(draft).c_str());
+    take_sums(draft);
   }
 
  private:
-  /// The digest of a draft's first `size` bytes.
+  /// The digest and the checksums of a draft's first `size` bytes.
   struct HeadStart {
-    wire::Sha256 hasher;
+    std::optional<wire::Sha256> hasher;
+    wire::Checksums sums;
     std::int64_t size = 0;
   };
+
+  [[nodiscard]] std::optional<std::string> sums(const wire::Hash& hash, std::int64_t offset,
+                                                std::int64_t size) const override {
+    std::string found(static_cast<std::size_t>(size), '\0');
+    if (size == 0) return found;
+    if (const std::lock_guard lock(mutex_); unsaved_sums_.contains(hash)) {
+      const std::string& all = unsaved_sums_.at(hash);
+      return all.substr(std::min(static_cast<std::size_t>(offset), all.size()), found.size());
+    }
+    const wire::File file(open(sums_path(hash).c_str(), O_RDONLY | O_CLOEXEC), folder_);
+    const ssize_t count = pread(file.descriptor(), found.data(), found.size(), offset);
+    found.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    return found;
+  }
+
+  /// A blob that is there stays, or whoever is reading it would find that it has changed.
+  void put_in_place(const std::string& draft, const wire::Hash& hash) {
+    const auto lock = wire::File::open(folder_ + "/drafts");
+    flock(lock.descriptor(), LOCK_EX);
+    if (find(hash)) return;
+    if (const std::string found = take_sums(draft); !found.empty()) keep_sums(hash, found);
+    if (rename(draft_path(draft).c_str(), blob_path(hash).c_str()) != 0)
+      wire::throw_errno("store", draft_path(draft));
+  }
+
+  void expect(const std::string& draft, HeadStart head) {
+    const std::lock_guard lock(mutex_);
+    // Transfers that were given up must not pile up here.
+    if (head_starts_.size() == kMostHeadStarts) head_starts_.clear();
+    head_starts_.insert_or_assign(draft, std::move(head));
+  }
+
+  void note_sums(const std::string& draft, std::string found) {
+    const std::lock_guard lock(mutex_);
+    draft_sums_[draft] = std::move(found);
+  }
+
+  std::string take_sums(const std::string& draft) {
+    const std::lock_guard lock(mutex_);
+    auto entry = draft_sums_.extract(draft);
+    return entry ? std::move(entry.mapped()) : "";
+  }
 
   std::optional<HeadStart> take_head_start(const std::string& draft) {
     const std::lock_guard lock(mutex_);
@@ -147,14 +219,21 @@ class BlobFolder final : public BlobStore {
   [[nodiscard]] std::string blob_path(const wire::Hash& hash) const {
     return fmt::format("{}/{}", folder_, wire::to_hex(hash));
   }
+  [[nodiscard]] std::string sums_folder() const { return folder_ + "/sums"; }
+  [[nodiscard]] std::string sums_path(const wire::Hash& hash) const {
+    return fmt::format("{}/{}", sums_folder(), wire::to_hex(hash));
+  }
   [[nodiscard]] std::string draft_path(const std::string& draft) const {
     return fmt::format("{}/drafts/{}", folder_, draft);
   }
 
   std::string folder_;
   Syncing syncing_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::map<std::string, HeadStart> head_starts_;
+  std::map<std::string, std::string> draft_sums_;
+  /// Those that a full disk did not take.
+  std::map<wire::Hash, std::string> unsaved_sums_;
 };
 
 }  // namespace

@@ -39,23 +39,28 @@ void BlobService::charge(const Sender& device, const wire::Upload& upload) {
   charged_[device.key] += more;
 }
 
-wire::BlobState BlobService::offer(const BlobService::Sender& device, const wire::Upload& upload,
-                                   wire::Instant now) {
-  if (pinned_ >= wire::limits::kPinnedBlobs &&
+void BlobService::pin(const Sender& device, const wire::Upload& upload, wire::Instant now) {
+  if (pinned_[device.key] >= wire::limits::kPinnedBlobs &&
       !(pins_.contains(upload.pin) && pins_[upload.pin].blobs.contains(upload.blob.hash))) {
-    throw wire::Error(
-        wire::Code::full,
-        fmt::format("the server has {} uploads that no tuple refers to yet", pinned_));
+    throw wire::Error(wire::Code::full,
+                      fmt::format("this device has {} uploads that are pinned on the server",
+                                  pinned_[device.key]));
   }
   if (device.must_prove) charge(device, upload);
-  Pin& pin = pins_[upload.pin];
-  pin.expires = now + kPinLease;
-  if (pin.blobs.insert(upload.blob.hash).second) {
+  Pin& group = pins_[upload.pin];
+  if (group.blobs.empty()) group.owner = device.key;
+  group.expires = now + kPinLease;
+  if (group.blobs.insert(upload.blob.hash).second) {
     ++pin_counts_[upload.blob.hash];
-    ++pinned_;
+    ++pinned_[group.owner];
   }
+}
 
-  const bool may_know = !device.must_prove || pin.sent_in_full.contains(upload.blob.hash);
+wire::BlobState BlobService::offer(const BlobService::Sender& device, const wire::Upload& upload,
+                                   wire::Instant now) {
+  pin(device, upload, now);
+  const bool may_know =
+      !device.must_prove || pins_[upload.pin].sent_in_full.contains(upload.blob.hash);
   if (may_know && store_.find(upload.blob.hash))
     return {.have = require(upload.blob).size, .sealed = true};
   const std::string draft = draft_name(device, upload.blob);
@@ -114,9 +119,11 @@ void BlobService::seal(const BlobService::Sender& device, const wire::Upload& up
       }));
 }
 
-wire::BlobData BlobService::read(const wire::BlobRead& request) const {
-  if (request.size > wire::limits::kChunkBytes) throw wire::BadInput("a chunk is too long");
-  return {{require(request.blob).slice(request.offset, request.size).read()}};
+wire::BlobData BlobService::census(const wire::BlobCensus& request) const {
+  std::string kept;
+  for (const wire::Hash& hash : wire::view_as<wire::Hash>(request.hashes.data))
+    kept += static_cast<char>(needed(hash));
+  return {std::move(kept)};
 }
 
 wire::Content BlobService::require(const wire::BlobRef& blob) const {
@@ -144,7 +151,7 @@ void BlobService::renew(wire::PinId pin, wire::Instant now) {
 void BlobService::unpin(wire::PinId pin) {
   const auto ended = pins_.extract(pin);
   if (!ended) return;
-  pinned_ -= ended.mapped().blobs.size();
+  pinned_[ended.mapped().owner] -= ended.mapped().blobs.size();
   for (const wire::Hash& hash : ended.mapped().blobs) {
     if (--pin_counts_[hash] == 0) pin_counts_.erase(hash);
     suspects_.push_back(hash);
@@ -176,7 +183,9 @@ void BlobService::collect() {
   std::ranges::copy(table_.take_orphans(), std::back_inserter(suspects_));
   if (suspects_.empty() || store_.is_held()) return;
   for (const wire::Hash& hash : std::exchange(suspects_, {})) {
-    if (!needed(hash)) store_.remove(hash);
+    if (needed(hash)) continue;
+    store_.remove(hash);
+    removed_ = true;
   }
 }
 

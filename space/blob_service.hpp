@@ -9,7 +9,7 @@
 
 namespace skep::space {
 
-/// A server's side of blob transfers, and the removal of blobs that nothing needs.
+/// A server's side of uploads, and the removal of blobs that nothing needs.
 /// A blob stays while a tuple on this server refers to it, or an upload has it pinned.
 class BlobService {
  public:
@@ -29,11 +29,12 @@ class BlobService {
       : loop_(loop), store_(store), table_(table) {}
 
   /// These throw `wire::Error`. Each device has its own drafts, so none can spoil another's.
+  void pin(const Sender& device, const wire::Upload& upload, wire::Instant now);
   wire::BlobState offer(const Sender& device, const wire::Upload& upload, wire::Instant now);
   wire::BlobState write(const Sender& device, const wire::BlobWrite& write, wire::Instant now);
   void seal(const Sender& device, const wire::Upload& upload, wire::Instant now,
             wire::Done<wire::BlobState> done);
-  [[nodiscard]] wire::BlobData read(const wire::BlobRead& request) const;
+  [[nodiscard]] wire::BlobData census(const wire::BlobCensus& request) const;
   /// Throws unless the blob is here, at that size.
   wire::Content require(const wire::BlobRef& blob) const;
 
@@ -48,11 +49,14 @@ class BlobService {
   void unpin(wire::PinId pin);
   /// Removes what has just become needless. Call it only when the journal is committed.
   void collect();
+  /// Whether that has removed any since the last call.
+  bool has_removed() { return std::exchange(removed_, false); }
   /// Ends old pins. Once in a lease it also looks for what a crash left behind.
   void sweep(wire::Instant now);
 
  private:
   struct Pin {
+    wire::PublicKey owner;
     std::set<wire::Hash> blobs;
     wire::Instant expires;
     std::set<wire::Hash> sent_in_full;
@@ -69,8 +73,9 @@ class BlobService {
   Table& table_;
   std::map<wire::PinId, Pin> pins_;
   std::map<wire::Hash, int> pin_counts_;
-  /// The sum of those counts.
-  std::size_t pinned_ = 0;
+  /// How many blobs each device has pinned.
+  std::map<wire::PublicKey, std::size_t> pinned_;
+  bool removed_ = false;
   bool unsynced_ = false;
   std::map<wire::PublicKey, std::int64_t> charged_;
   std::vector<wire::Hash> suspects_;

@@ -2,8 +2,10 @@
 
 #include <limits>
 #include <mutex>
+#include <set>
 
 #include "space/blob_store.hpp"
+#include "wire/checksums.hpp"
 #include "wire/error.hpp"
 #include "wire/file.hpp"
 #include "wire/keys.hpp"
@@ -31,7 +33,11 @@ class BlobTable final : public BlobStore {
     return blobs;
   }
 
-  void remove(const wire::Hash& hash) override { forget(blobs_, hash); }
+  void remove(const wire::Hash& hash) override {
+    forget(blobs_, hash);
+    const std::lock_guard lock(mutex_);
+    sums_.erase(hash);
+  }
 
   [[nodiscard]] std::int64_t room() const override {
     return !has_room_ || has_room_() ? std::numeric_limits<std::int64_t>::max() : 0;
@@ -59,6 +65,14 @@ class BlobTable final : public BlobStore {
     content.size = std::ssize(content.bytes.data);
   }
 
+  void expect_copy(const std::string& /*draft*/) override {}
+
+  [[nodiscard]] bool is_whole_copy(const std::string& draft) override {
+    const std::lock_guard lock(mutex_);
+    vouched_.insert(draft);
+    return true;
+  }
+
   void fill(const std::string& draft, const wire::Content& content) override {
     require_room();
     wire::Content kept = content;
@@ -74,6 +88,7 @@ class BlobTable final : public BlobStore {
 
   [[nodiscard]] wire::Hash digest(const std::string& draft) override {
     const std::lock_guard lock(mutex_);
+    vouched_.insert(draft);
     const auto found = drafts_.find(draft);
     if (found == drafts_.end()) return wire::sha256(std::string_view());
     return wire::sha256(found->second.in_file() ? wire::random_bytes(32)
@@ -82,13 +97,36 @@ class BlobTable final : public BlobStore {
 
   void publish(const std::string& draft, const wire::Hash& hash) override {
     const std::lock_guard lock(mutex_);
+    wire::Checksums found;
+    if (vouched_.erase(draft) > 0) found.add(drafts_[draft].bytes.data);
+    sums_[hash] = found.finish();
     blobs_[hash] = std::move(drafts_[draft]);
     drafts_.erase(draft);
   }
 
-  void discard(const std::string& draft) override { forget(drafts_, draft); }
+  void keep_sums(const wire::Hash& hash, const std::string& sums) override {
+    const std::lock_guard lock(mutex_);
+    sums_[hash] = sums;
+  }
+
+  void discard(const std::string& draft) override {
+    forget(drafts_, draft);
+    const std::lock_guard lock(mutex_);
+    vouched_.erase(draft);
+  }
 
  private:
+  [[nodiscard]] std::optional<std::string> sums(const wire::Hash& hash, std::int64_t offset,
+                                                std::int64_t size) const override {
+    const std::lock_guard lock(mutex_);
+    const auto blob = blobs_.find(hash);
+    if (blob == blobs_.end()) return "";
+    if (blob->second.in_file()) return std::nullopt;
+    const std::string& all = sums_.at(hash);
+    return all.substr(std::min(static_cast<std::size_t>(offset), all.size()),
+                      static_cast<std::size_t>(size));
+  }
+
   void require_room() const {
     if (room() == 0) throw wire::Error(wire::Code::full, "its disk is full");
   }
@@ -105,6 +143,9 @@ class BlobTable final : public BlobStore {
   mutable std::mutex mutex_;
   std::map<wire::Hash, wire::Content> blobs_;
   std::map<std::string, wire::Content> drafts_;
+  std::map<wire::Hash, std::string> sums_;
+  /// Drafts in memory come to no harm, so these get their checksums only when they are published.
+  std::set<std::string> vouched_;
 };
 
 }  // namespace

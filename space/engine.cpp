@@ -142,7 +142,8 @@ std::optional<wire::Instant> Engine::deadline_after(wire::Timeout timeout) const
 }
 
 wire::Entry Engine::entry_of(const Stored& tuple) const {
-  return {tuple.id, tuple.space->name, tuple.key, tuple.tuple, now_ - tuple.born, tuple.used};
+  return {tuple.id,          tuple.space->name, tuple.key, table_.whole(tuple),
+          now_ - tuple.born, tuple.used};
 }
 
 bool Engine::shuns(const Stored& tuple, const std::string& device) const {

@@ -18,8 +18,8 @@ class Engine {
     wire::ReplyBody body;
   };
 
-  explicit Engine(Journal& journal)
-      : journal_(journal), table_(journal), claims_(table_, journal) {}
+  explicit Engine(Journal& journal, IsCold is_cold = nullptr)
+      : journal_(journal), table_(journal, is_cold), claims_(table_, journal) {}
 
   /// Takes the stored spaces, tuples and claims, by rising id.
   void load(std::int64_t id, const Row& row);

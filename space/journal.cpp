@@ -39,6 +39,16 @@ void Journal::write(std::int64_t id, RowKind kind, const wire::Value& body) {
   if (durable_) pending_[id] = Row{kind, wire::encode(body)};
 }
 
+void Journal::write_cold(std::int64_t id, const wire::Value& body) {
+  ++writes_;
+  pending_[id] = Row{RowKind::tuple, wire::encode(body)};
+}
+
+Row Journal::read_back(std::int64_t id) const {
+  const auto pending = pending_.find(id);
+  return pending != pending_.end() ? pending->second.value() : store_->find(id);
+}
+
 void Journal::erase(std::int64_t id) {
   ++writes_;
   if (durable_) pending_[id] = std::nullopt;

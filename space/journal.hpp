@@ -9,8 +9,10 @@ namespace skep::space {
 /// Gathers what must be stored before the next replies may leave, and hands out ids.
 class Journal {
  public:
-  /// A journal for a server with no store keeps nothing.
-  explicit Journal(bool durable) : durable_(durable) {}
+  /// One that is not durable keeps only cold tuples, and those only if there is a store to read
+  /// them
+  /// back from.
+  explicit Journal(bool durable, Store* store = nullptr) : durable_(durable), store_(store) {}
 
   /// Takes up where the stored meta row left off, and returns the running time that it held.
   wire::Instant resume(const Row& meta);
@@ -21,6 +23,11 @@ class Journal {
 
   void write(std::int64_t id, RowKind kind, const wire::Value& body);
   void erase(std::int64_t id);
+
+  [[nodiscard]] bool can_read_back() const { return store_ != nullptr; }
+  /// A row that will be read back.
+  void write_cold(std::int64_t id, const wire::Value& body);
+  [[nodiscard]] Row read_back(std::int64_t id) const;
 
   /// How many rows have been written or erased, ever.
   [[nodiscard]] std::uint64_t writes() const { return writes_; }
@@ -35,6 +42,7 @@ class Journal {
 
  private:
   bool durable_;
+  Store* store_;
   std::int64_t last_id_ = 0;
   std::uint64_t writes_ = 0;
   Delta pending_;

@@ -15,18 +15,31 @@ constexpr wire::Duration kLongestStep = 1s;
 /// A client pings more often than this.
 constexpr wire::Duration kSilence = 40s;
 constexpr wire::Duration kHousekeeping = 10s;
-/// The most running time that a crash can make the server forget.
+/// The most running time that a power cut can make the server forget. A crash takes a step at most.
 constexpr wire::Duration kClockCommit = 60s;
 
 }  // namespace
 
+template <class Body>
+void Server::tell_caches(const std::string& key, const Body& body, bool holds) {
+  if (engine_.table().find_space(kBlobNewsSpace) == nullptr) return;
+  const wire::Put put{.space = kBlobNewsSpace,
+                      .tuple = {Body::kType, key, wire::to_value(body)},
+                      .key = key,
+                      .fleeting = true};
+  engine_.apply({.changes = {holds ? wire::Change(put) : wire::Remove{kBlobNewsSpace, key}}});
+  collect_answers();
+}
+
 Server::Server(wire::Loop& loop, const Parts& parts)
     : loop_(loop),
       parts_(parts),
-      journal_(parts.store != nullptr),
-      engine_(journal_),
+      journal_(parts.store != nullptr && parts.store->is_durable(), parts.store),
+      engine_(journal_, parts.is_cold),
       sessions_(journal_),
       blobs_(loop, *parts.blobs, engine_.table()),
+      reader_(loop, *parts.blobs, engine_.table(),
+              [this](const Wanted& blob, bool wanted) { tell_caches(blob.hash, blob, wanted); }),
       alarm_(loop) {
   if (parts_.store != nullptr) {
     parts_.store->load([this](std::int64_t id, const Row& row) {
@@ -39,6 +52,7 @@ Server::Server(wire::Loop& loop, const Parts& parts)
                           fmt::format("row {} of the database is damaged: {}", id, cause.what()));
       }
     });
+    now_ = std::max(now_, parts_.store->noted_time());
   }
   engine_.start(now_);
   // The new range of ids must be on disk before a client sees one of them.
@@ -197,7 +211,13 @@ void Server::tick() {
     sessions_.expire(now_);
     blobs_.sweep(now_);
   }
+  if (blobs_.has_removed()) tell_caches("removed", Removed{});
   flush();
+  if (parts_.store == nullptr || store_failing_ || now_ < next_upkeep_) return;
+  next_upkeep_ = now_ + kLongestStep / 2;
+  parts_.store->note_time(now_);
+  // It is tried again after the next commit.
+  wire::attempt([this] { return parts_.store->shrink(), wire::Ok{}; });
 }
 
 void Server::set_alarm() {

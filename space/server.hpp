@@ -1,5 +1,6 @@
 #pragma once
 
+#include "space/blob_reader.hpp"
 #include "space/blob_service.hpp"
 #include "space/gate.hpp"
 #include "space/sessions.hpp"
@@ -18,6 +19,7 @@ class Server {
     Gate* gate = nullptr;
     /// Writes are refused while the tuples hold more than this.
     std::size_t memory = SIZE_MAX;
+    IsCold is_cold = nullptr;
   };
 
   /// Loads the store. The parts must outlive the server.
@@ -61,7 +63,14 @@ class Server {
   /// Why the batch cannot be taken now, if it cannot.
   std::string lack_of_room(const wire::Batch& batch);
   wire::ReplyBody write(Ticket ticket, wire::Batch batch);
-  void seal(Connection& from, Ticket ticket, const wire::BlobSeal& request);
+  void offer(Connection& from, Ticket ticket, const wire::Upload& upload);
+  void read(Connection& from, Ticket ticket, const wire::BlobRead& request);
+  /// Gives the way to answer a request that has to wait for the disk.
+  template <class Reply>
+  wire::Done<Reply> answer_later(Connection& from, Ticket ticket);
+  /// Writes or removes a tuple of `kBlobNewsSpace`.
+  template <class Body>
+  void tell_caches(const std::string& key, const Body& body, bool holds = true);
   wire::Pong pong(const Connection& from, const wire::Ping& ping);
 
   /// Moves the engine's time on by as long as this process has really been running.
@@ -84,12 +93,14 @@ class Server {
   Engine engine_;
   Sessions sessions_;
   BlobService blobs_;
+  BlobReader reader_;
 
   wire::Instant now_;
   wire::Instant loop_time_;
   wire::Instant alarm_rings_;
   wire::Instant last_commit_;
   wire::Instant next_housekeeping_;
+  wire::Instant next_upkeep_;
   std::int64_t gate_revision_ = 0;
   bool flush_posted_ = false;
   bool store_failing_ = false;

@@ -11,7 +11,10 @@
 namespace skep::space {
 namespace {
 
-wire::Failure failure_of(const wire::Error& error) { return {error.code(), error.what()}; }
+/// `damaged` is no code of the protocol's.
+wire::Failure failure_of(const wire::Error& error) {
+  return {error.code() == wire::Code::damaged ? wire::Code::failed : error.code(), error.what()};
+}
 
 /// A batch that is refused for one of these may be sent again, so its blobs stay pinned.
 bool may_be_mended(wire::Code code) {
@@ -25,6 +28,16 @@ wire::BlobData filler(const wire::Echo& echo) {
 }
 
 }  // namespace
+
+template <class Reply>
+wire::Done<Reply> Server::answer_later(Connection& from, Ticket ticket) {
+  from.busy.insert(ticket.request);
+  return lifetime_.bind([this, ticket](wire::Expected<Reply> outcome) {
+    const auto connection = connections_.find(ticket.session);
+    if (connection != connections_.end()) connection->second.busy.erase(ticket.request);
+    reply(ticket, outcome ? wire::ReplyBody(std::move(*outcome)) : failure_of(outcome.error()));
+  });
+}
 
 void Server::receive(wire::Listener& listener, const wire::Listener::Peer& peer,
                      const wire::PublicKey& key, std::string_view frame) {
@@ -112,10 +125,21 @@ void Server::dispatch(Connection& from, wire::Request request) {
           [&](wire::Count& count) { reply(ticket, engine_.count(count)); },
           [&](wire::Renew& renew) { reply(ticket, engine_.renew(renew)); },
           [&](wire::Pair& pair) { reply(ticket, parts_.gate->pair(engine_, from.key, pair)); },
-          [&](wire::BlobOffer& offer) { reply(ticket, blobs_.offer(sender, offer.upload, now_)); },
-          [&](wire::BlobWrite& chunk) { reply(ticket, blobs_.write(sender, chunk, now_)); },
-          [&](wire::BlobSeal& whole) { seal(from, ticket, whole); },
-          [&](wire::BlobRead& read) { reply(ticket, blobs_.read(read)); },
+          [&](wire::BlobOffer& start) { offer(from, ticket, start.upload); },
+          [&](wire::BlobWrite& chunk) {
+            reader_.note_upload(chunk.upload.blob.hash);
+            reply(ticket, blobs_.write(sender, chunk, now_));
+          },
+          [&](wire::BlobSeal& whole) {
+            const auto done = answer_later<wire::BlobState>(from, ticket);
+            try {
+              blobs_.seal(sender, whole.upload, now_, done);
+            } catch (const wire::Error& refusal) {
+              done(refusal);
+            }
+          },
+          [&](wire::BlobRead& range) { read(from, ticket, range); },
+          [&](wire::BlobCensus& census) { reply(ticket, blobs_.census(census)); },
           [&](wire::Echo& echo) { reply(ticket, filler(echo)); },
           [](auto& /*handled above*/) {},
       },
@@ -196,14 +220,23 @@ wire::ReplyBody Server::write(Ticket ticket, wire::Batch batch) {
   return outcome;
 }
 
-void Server::seal(Connection& from, Ticket ticket, const wire::BlobSeal& request) {
-  blobs_.seal({from.key, from.pass.guest}, request.upload, now_,
-              lifetime_.bind([this, ticket](wire::Expected<wire::BlobState> state) {
-                const auto connection = connections_.find(ticket.session);
-                if (connection != connections_.end()) connection->second.busy.erase(ticket.request);
-                reply(ticket, state ? wire::ReplyBody(*state) : failure_of(state.error()));
-              }));
-  from.busy.insert(ticket.request);
+void Server::offer(Connection& from, Ticket ticket, const wire::Upload& upload) {
+  const BlobService::Sender sender{from.key, from.pass.guest};
+  reader_.note_upload(upload.blob.hash);
+  if (!parts_.blobs->find(upload.blob.hash))
+    return reply(ticket, blobs_.offer(sender, upload, now_));
+  // If the copy that is here is damaged, this upload is the chance to mend it.
+  blobs_.pin(sender, upload, now_);
+  reader_.examine(upload.blob.hash, [=, this, done = answer_later<wire::BlobState>(from, ticket)] {
+    done(wire::attempt([&] { return blobs_.offer(sender, upload, now_); }));
+  });
+}
+
+void Server::read(Connection& from, Ticket ticket, const wire::BlobRead& request) {
+  if (std::optional<wire::BlobData> data = reader_.read(request))
+    return reply(ticket, std::move(*data));
+  if (!from.busy.contains(ticket.request))
+    reader_.read_slowly(request, answer_later<wire::BlobData>(from, ticket));
 }
 
 wire::Pong Server::pong(const Connection& from, const wire::Ping& ping) {

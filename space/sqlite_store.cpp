@@ -4,10 +4,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "space/high_water.hpp"
 #include "space/store.hpp"
 #include "wire/error.hpp"
 #include "wire/file.hpp"
 #include "wire/keys.hpp"
+#include "wire/text.hpp"
 
 namespace skep::space {
 namespace {
@@ -20,6 +22,12 @@ constexpr std::int64_t kReserveBytes = 32 << 20;
 constexpr std::int64_t kBallastBytes = 8 << 20;
 /// A backup holds SQLite's locks only for moments.
 constexpr int kLockPatienceMillis = 10'000;
+
+/// The row that counts the commits. It shares a page with the journal's, which every commit writes.
+constexpr std::int64_t kCommitsRow = INT64_MAX - 1;
+/// Unused pages are given back once there are this many, and at most that many at a time.
+constexpr std::int64_t kPagesWorthFreeing = 256;
+constexpr std::int64_t kPagesFreedAtOnce = 8192;
 
 /// SQLite checks its own structure, but not the bytes in a row.
 std::int64_t checksum_of(std::int64_t id, const Row& row) {
@@ -104,6 +112,36 @@ class Database {
     return true;
   }
 
+  /// The row at which a query of id, kind, body and checksum stands.
+  [[nodiscard]] Row row_at(const Statement& query) const {
+    const std::int64_t id = sqlite3_column_int64(query.get(), 0);
+    const auto* body = static_cast<const char*>(sqlite3_column_blob(query.get(), 2));
+    const auto size = static_cast<std::size_t>(sqlite3_column_bytes(query.get(), 2));
+    Row row{static_cast<RowKind>(sqlite3_column_int(query.get(), 1)), {body, body + size}};
+    if (checksum_of(id, row) != sqlite3_column_int64(query.get(), 3))
+      fail_as_damaged(fmt::format("row {} does not match its checksum", id));
+    return row;
+  }
+
+  std::optional<Row> find(std::int64_t id) {
+    const Statement query = prepare("SELECT id, kind, body, checksum FROM rows WHERE id = ?");
+    sqlite3_bind_int64(query.get(), 1, id);
+    if (require(sqlite3_step(query.get())) != SQLITE_ROW) return std::nullopt;
+    return row_at(query);
+  }
+
+  /// How many commits it has had. It fails if there were more.
+  std::int64_t count_commits(const HighWater::Mark& mark) {
+    const std::optional<Row> row = find(kCommitsRow);
+    const std::int64_t commits = row ? wire::parse_integer(row->body, 0, INT64_MAX) : 0;
+    if (commits >= mark.commits) return commits;
+    fail(
+        fmt::format("its log is damaged or missing, so its last {} had been acknowledged and "
+                    "cannot be read. It is left as it is; `skep restore` puts a backup in a new "
+                    "home, or remove {} to go on without what is lost",
+                    wire::plural(mark.commits - commits, "commit"), HighWater::path_for(path_)));
+  }
+
  private:
   std::string path_;
   std::unique_ptr<sqlite3, decltype(&sqlite3_close)> handle_{nullptr, sqlite3_close};
@@ -114,7 +152,12 @@ class SqliteStore final : public Store {
  public:
   SqliteStore(std::string path, Expect expect)
       : path_(std::move(path)), lock_(make_way(expect)), database_(path_, SQLITE_OPEN_READWRITE) {
-    if (database_.check(expect)) return;
+    if (database_.check(expect)) {
+      mark_.commits = database_.count_commits(mark_);
+      return;
+    }
+    mark_ = {};
+    database_.run("PRAGMA auto_vacuum = INCREMENTAL");
     start_writing(
         fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; "
                     "CREATE TABLE rows (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, "
@@ -126,14 +169,36 @@ class SqliteStore final : public Store {
     const Database::Statement rows =
         database_.prepare("SELECT id, kind, body, checksum FROM rows ORDER BY id");
     while (database_.require(sqlite3_step(rows.get())) == SQLITE_ROW) {
-      const std::int64_t id = sqlite3_column_int64(rows.get(), 0);
-      const auto* body = static_cast<const char*>(sqlite3_column_blob(rows.get(), 2));
-      const auto size = static_cast<std::size_t>(sqlite3_column_bytes(rows.get(), 2));
-      const Row row{static_cast<RowKind>(sqlite3_column_int(rows.get(), 1)), {body, body + size}};
-      if (checksum_of(id, row) != sqlite3_column_int64(rows.get(), 3))
-        database_.fail_as_damaged(fmt::format("row {} does not match its checksum", id));
-      visit(id, row);
+      const Row row = database_.row_at(rows);
+      if (row.kind != RowKind::commits) visit(sqlite3_column_int64(rows.get(), 0), row);
     }
+  }
+
+  Row find(std::int64_t id) override {
+    std::optional<Row> row = database_.find(id);
+    if (!row) database_.fail_as_damaged(fmt::format("row {} is missing", id));
+    return std::move(*row);
+  }
+
+  void note_time(wire::Instant now) override {
+    mark_.running_time = now;
+    high_water_.write(mark_);
+  }
+
+  [[nodiscard]] wire::Instant noted_time() const override { return mark_.running_time; }
+
+  void shrink() override {
+    if (!std::exchange(may_shrink_, false)) return;
+    const std::int64_t unused = database_.number("PRAGMA freelist_count");
+    if (unused < kPagesWorthFreeing) return;
+    if (database_.number("PRAGMA auto_vacuum") != 0) {
+      database_.run(fmt::format("PRAGMA incremental_vacuum({})", kPagesFreedAtOnce));
+      may_shrink_ = unused > kPagesFreedAtOnce;
+    } else if (2 * unused > database_.number("PRAGMA page_count")) {
+      // A database that 0.1.0 made has to be written anew, once.
+      database_.run("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+    }
+    database_.run("PRAGMA wal_checkpoint(PASSIVE)");
   }
 
   void commit(const Delta& delta) override {
@@ -198,24 +263,33 @@ class SqliteStore final : public Store {
 
   void write(const Delta& delta) {
     database_.step(begin_);
-    for (const auto& [id, row] : delta) {
-      const Database::Statement& statement = row ? write_ : delete_;
-      sqlite3_bind_int64(statement.get(), 1, id);
-      if (row) {
-        sqlite3_bind_int(statement.get(), 2, static_cast<int>(row->kind));
-        sqlite3_bind_blob64(statement.get(), 3, row->body.data(), row->body.size(), SQLITE_STATIC);
-        sqlite3_bind_int64(statement.get(), 4, checksum_of(id, *row));
-      }
-      database_.step(statement);
-    }
+    for (const auto& [id, row] : delta) write(id, row);
+    write(kCommitsRow, Row{RowKind::commits, std::to_string(mark_.commits + 1)});
     database_.step(commit_);
+    ++mark_.commits;
+    high_water_.write(mark_);
+    may_shrink_ = true;
+  }
+
+  void write(std::int64_t id, const std::optional<Row>& row) {
+    const Database::Statement& statement = row ? write_ : delete_;
+    sqlite3_bind_int64(statement.get(), 1, id);
+    if (row) {
+      sqlite3_bind_int(statement.get(), 2, static_cast<int>(row->kind));
+      sqlite3_bind_blob64(statement.get(), 3, row->body.data(), row->body.size(), SQLITE_STATIC);
+      sqlite3_bind_int64(statement.get(), 4, checksum_of(id, *row));
+    }
+    database_.step(statement);
   }
 
   std::string path_;
   /// There was room when last asked, and nothing has been committed since.
   bool known_room_ = false;
   bool has_ballast_ = false;
+  bool may_shrink_ = false;
   wire::File lock_;
+  HighWater::Mark mark_ = HighWater::read(path_);
+  HighWater high_water_{path_};
   Database database_;
   Database::Statement write_{nullptr, sqlite3_finalize};
   Database::Statement delete_{nullptr, sqlite3_finalize};
@@ -230,8 +304,10 @@ std::unique_ptr<Store> open_sqlite_store(const std::string& path, Expect expect)
 }
 
 void copy_sqlite_store(const std::string& path, const std::string& copy) {
+  const HighWater::Mark mark = HighWater::read(path);  // First, since a server may be going on.
   Database database(path, SQLITE_OPEN_READONLY);
   database.check(Expect::data);
+  database.count_commits(mark);
   wire::File::create(copy);
   const Database::Statement vacuum = database.prepare("VACUUM INTO ?");
   sqlite3_bind_text(vacuum.get(), 1, copy.c_str(), -1, SQLITE_STATIC);

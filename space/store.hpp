@@ -6,10 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "wire/time.hpp"
+
 namespace skep::space {
 
 /// Stored as these numbers.
-enum class RowKind { meta = 0, space = 1, tuple = 2, claim = 3, session = 4 };
+enum class RowKind { meta = 0, space = 1, tuple = 2, claim = 3, session = 4, commits = 5 };
 
 struct Row {
   RowKind kind = RowKind::meta;
@@ -30,6 +32,16 @@ class Store {
   virtual void commit(const Delta& delta) = 0;
   /// False once only the reserve is left.
   virtual bool has_room() = 0;
+  /// One row that has been committed. Throws `wire::Error` if it is missing or damaged.
+  virtual Row find(std::int64_t id) = 0;
+
+  /// False for one that lasts only as long as its process, and is given only cold tuples.
+  [[nodiscard]] virtual bool is_durable() const { return true; }
+  /// Notes the running time far more cheaply than a commit does. A power cut may lose the note.
+  virtual void note_time(wire::Instant /*now*/) {}
+  [[nodiscard]] virtual wire::Instant noted_time() const { return {}; }
+  /// Gives some of the room that deleted rows had back to the disk. It may throw `wire::Error`.
+  virtual void shrink() {}
 };
 
 /// Outlives a simulated server as a disk would.
@@ -38,6 +50,7 @@ class MemoryStore final : public Store {
   void load(const std::function<void(std::int64_t id, const Row&)>& visit) override;
   void commit(const Delta& delta) override;
   bool has_room() override { return room; }
+  Row find(std::int64_t id) override { return rows_.at(id); }
 
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
 
@@ -54,11 +67,15 @@ class MemoryStore final : public Store {
 enum class Expect { anything, data };
 
 /// Opens or creates the database at `path`. This or `load` throws `Error`, leaving the file as it
-/// was, if it is damaged, from a newer release, open in another server, or empty against `expect`.
+/// was, if it is damaged, has lost commits, is from a newer release, is open in another server, or
+/// is empty against `expect`.
 std::unique_ptr<Store> open_sqlite_store(const std::string& path, Expect expect = Expect::anything);
 
 /// Writes the database at `path`, as of one commit, to a new file. A server may be using it.
 void copy_sqlite_store(const std::string& path, const std::string& copy);
+
+/// For a private grid: its cold tuples go to a file at `path`, which is never synced.
+std::unique_ptr<Store> make_scratch_store(const std::string& path);
 
 /// The version of the stored rows that this build writes.
 inline constexpr int kDataVersion = 1;

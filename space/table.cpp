@@ -117,18 +117,39 @@ void Table::scan(Space& space, const wire::Template& pattern, wire::TupleId afte
   space.index.scan(prefix_of(pattern), after, std::cref(go_on));
 }
 
+bool Table::should_be_cold(const Stored& tuple) const {
+  return is_cold_ != nullptr && journal_.can_read_back() && !tuple.fleeting &&
+         tuple.tuple.back().type() == wire::Type::map && is_cold_(tuple.space->name, tuple.tuple);
+}
+
+wire::Tuple Table::whole(const Stored& tuple) const {
+  if (!tuple.cold) return tuple.tuple;
+  const Row row = journal_.read_back(static_cast<std::int64_t>(tuple.id));
+  return wire::from_value<TupleRow>(wire::decode(row.body)).tuple;
+}
+
 Stored& Table::insert(Stored tuple) {
   tuple.id = wire::TupleId{journal_.next_id()};
   tuple.space->revision = journal_.last_id();
-  if (!tuple.fleeting && journal_.durable()) {
-    journal_.write(journal_.last_id(), RowKind::tuple,
-                   wire::to_value(TupleRow{tuple.space->name, tuple.key, tuple.tuple,
-                                           tuple.born.time_since_epoch(), to_row(tuple.expires)}));
+  const auto row = [&] {
+    return wire::to_value(TupleRow{tuple.space->name, tuple.key, tuple.tuple,
+                                   tuple.born.time_since_epoch(), to_row(tuple.expires)});
+  };
+  if (should_be_cold(tuple)) {
+    journal_.write_cold(journal_.last_id(), row());
+  } else if (!tuple.fleeting && journal_.durable()) {
+    journal_.write(journal_.last_id(), RowKind::tuple, row());
   }
   return place(std::move(tuple));
 }
 
 Stored& Table::place(Stored tuple) {
+  tuple.cold = should_be_cold(tuple);
+  if (tuple.cold) {
+    std::vector<wire::BlobRef> blobs;
+    wire::collect_blobs(tuple.tuple.back(), blobs);
+    tuple.tuple.back() = wire::Map{{"blobs", wire::to_value(blobs)}};
+  }
   Space& space = *tuple.space;
   const wire::TupleId id = tuple.id;
   Stored& placed = space.tuples.emplace_hint(space.tuples.end(), id, std::move(tuple))->second;

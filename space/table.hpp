@@ -24,6 +24,8 @@ struct Stored {
   wire::ClaimId claim{};
   /// It has come back from a claim, or from before a restart.
   bool used = false;
+  /// Its last field, a map, is only on disk. In its place is a map that names the same blobs.
+  bool cold = false;
   Index::Places places;
 };
 
@@ -37,13 +39,17 @@ struct Space {
   Index index;
 };
 
+/// Picks the tuples that are large, long kept, and never matched by the value of their last field.
+using IsCold = bool (*)(std::string_view space, const wire::Tuple& tuple);
+
 /// A server's spaces and tuples, indexed for matching and mirrored into the journal.
 class Table {
  public:
   /// Return false to stop. It must not change the table.
   using Visitor = std::function<bool(Stored&)>;
 
-  explicit Table(Journal& journal) : journal_(journal) {}
+  explicit Table(Journal& journal, IsCold is_cold = nullptr)
+      : journal_(journal), is_cold_(is_cold) {}
 
   /// Rows must come by rising id.
   void load_space(std::int64_t id, const Row& row);
@@ -64,6 +70,9 @@ class Table {
   static void scan(Space& space, const wire::Template& pattern, wire::TupleId after,
                    bool claimed_too, const Visitor& visit);
 
+  /// With the field that a cold tuple lacks. Throws `wire::Error` if that cannot be read.
+  [[nodiscard]] wire::Tuple whole(const Stored& tuple) const;
+
   /// Gives the tuple its id. Its key must be free.
   Stored& insert(Stored tuple);
   void erase(Stored& tuple);
@@ -82,10 +91,12 @@ class Table {
   [[nodiscard]] std::size_t memory() const { return memory_; }
 
  private:
+  [[nodiscard]] bool should_be_cold(const Stored& tuple) const;
   Stored& place(Stored tuple);
   void set_expiry(Space& space, std::optional<wire::Instant> expires);
 
   Journal& journal_;
+  IsCold is_cold_;
   std::map<std::string, Space, std::less<>> spaces_;
   std::unordered_map<wire::TupleId, Stored*> by_id_;
   std::set<std::pair<wire::Instant, wire::TupleId>> tuple_expiries_;

@@ -150,6 +150,11 @@ void get_job_file(Call& call) {
       wire::to_value(job.order()), status.round, wire::to_value(status.took), content.size})));
   turn.reset();
   send_download(call, content, path.filename(), steady ? version : "");
+  // An input, a picture, or one of a command's files is not the answer.
+  const bool is_answer =
+      call.names[1].empty() || std::filesystem::path(call.names[1]).replace_extension() == "answer";
+  if (is_answer && call.exchange.method() == "GET" && call.exchange.status() == 200)
+    job.job().note_fetched();
 }
 
 }  // namespace skep::web

@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "wire/file.hpp"
-
 namespace skep::wire {
 namespace {
 
@@ -41,20 +39,28 @@ Content Content::of(std::string data) {
   return {.size = std::ssize(data), .bytes = {std::move(data)}};
 }
 
-Content Content::of_file(std::string path, std::int64_t offset, std::int64_t size) {
-  return {.path = {std::move(path)}, .offset = offset, .size = size};
+Content Content::of_file(std::string path, std::int64_t offset, std::int64_t size,
+                         FileVersion version) {
+  return {.path = {std::move(path)}, .offset = offset, .size = size, .version = version};
+}
+
+Content Content::of_input(const File& file) {
+  const FileVersion version = file.settled_version();
+  return of_file(file.path(), 0, file.size(), version);
 }
 
 Content Content::slice(std::int64_t start, std::int64_t count) const {
   if (!in_file()) return of(cut(bytes, start, count));
   require_within(start, count, size);
-  return of_file(path.data, offset + start, count);
+  return of_file(path.data, offset + start, count, version);
 }
 
 std::string Content::read() const {
   if (!in_file()) return bytes.data;
   std::string data(addressable(size), '\0');
-  File::open(path.data).read_at(offset, data);
+  const File file = File::open(path.data);
+  file.read_at(offset, data);
+  file.require_version(version);
   return data;
 }
 
@@ -66,12 +72,20 @@ void Content::read_chunks(const std::function<void(std::string_view)>& take) con
   for (std::int64_t done = 0; done < size; done += kStep) {
     buffer.resize(static_cast<std::size_t>(std::min(kStep, size - done)));
     file.read_at(offset + done, buffer);
+    file.require_version(version);
     take(buffer);
   }
 }
 
 void Content::copy_to(const File& file) const {
-  in_file() ? file.copy_from(File::open(path.data), offset, size) : file.write(bytes.data);
+  if (!in_file()) return file.write(bytes.data);
+  const File source = File::open(path.data);
+  file.copy_from(source, offset, size);
+  source.require_version(version);
+}
+
+void Content::require_unchanged() const {
+  if (version != FileVersion::unknown) File::open(path.data).require_version(version);
 }
 
 Mapped::Mapped(const Content& content) {

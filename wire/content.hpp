@@ -4,10 +4,9 @@
 #include <optional>
 
 #include "wire/fields.hpp"
+#include "wire/file.hpp"
 
 namespace skep::wire {
-
-class File;
 
 /// Data no larger than this travels inside its tuple, which is cheaper than a blob.
 inline constexpr std::int64_t kInlineBytes = 8 << 10;
@@ -37,11 +36,16 @@ struct Content {
   Bytes bytes;  ///< The data, if there is no path.
   /// The file was made only to be sent, so whoever stores it may move or delete it.
   bool disposable = false;
+  /// If it is known, reading throws `Code::damaged` rather than give bytes of any other version.
+  FileVersion version{};
   SKEP_TERSE
-  SKEP_FIELDS(path, offset, size, bytes, disposable)
+  SKEP_FIELDS(path, offset, size, bytes, disposable, version)
 
   static Content of(std::string data);
-  static Content of_file(std::string path, std::int64_t offset, std::int64_t size);
+  static Content of_file(std::string path, std::int64_t offset, std::int64_t size,
+                         FileVersion version = {});
+  /// All of a file that is not Skep's own, as it is now.
+  static Content of_input(const File& file);
 
   [[nodiscard]] bool in_file() const { return !path.data.empty(); }
   /// `count` bytes from `start`. Throws `BadInput` if they are not all within this content.
@@ -52,6 +56,8 @@ struct Content {
   void read_chunks(const std::function<void(std::string_view)>& take) const;
   /// Writes the data at the file's current position, in bounded memory.
   void copy_to(const File& file) const;
+  /// For a reader that has used the file by other means, such as `Mapped`. Throws as reading would.
+  void require_unchanged() const;
 };
 
 /// Content made addressable without a copy. The bytes are aligned for doubles.

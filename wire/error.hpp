@@ -20,12 +20,13 @@ enum class Code {
   refused,       ///< The grid does not admit this device or this request.
   unreachable,   ///< No server answered in time.
   interrupted,   ///< The caller gave up.
+  damaged,       ///< A file no longer holds the bytes that it held.
 };
 
 constexpr auto names(Code /*tag*/) {
   return std::to_array<std::string_view>({"failed", "bad_input", "no_space", "conflict", "lapsed",
                                           "missing_blob", "full", "stale", "refused", "unreachable",
-                                          "interrupted"});
+                                          "interrupted", "damaged"});
 }
 
 /// An expected failure. Its message names the cause, the place and what to do about it.

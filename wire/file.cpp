@@ -1,5 +1,6 @@
 #include "wire/file.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -8,12 +9,16 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <filesystem>
+#include <memory>
 #include <random>
+#include <thread>
 #include <vector>
 
 #include "wire/error.hpp"
 #include "wire/text.hpp"
+#include "wire/value.hpp"
 
 namespace skep::wire {
 namespace {
@@ -36,7 +41,31 @@ std::size_t transferred(const auto& call, std::string_view verb, const std::stri
 }
 
 [[noreturn]] void throw_shrunk(const std::string& path) {
-  throw Error(Code::failed, fmt::format("{} is shorter than it was", printable(path)));
+  throw Error(Code::damaged, fmt::format("{} is shorter than it was", printable(path)));
+}
+
+struct stat status_of(const File& file) {
+  struct stat status {};
+  if (fstat(file.descriptor(), &status) != 0) throw_errno("examine", file.path());
+  return status;
+}
+
+std::chrono::nanoseconds since_epoch(const timespec& time) {
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+/// Names are relative to an open folder, so a tree may be deeper than a path can be long.
+void remove_from(int parent, const char* name) {
+  if (unlinkat(parent, name, 0) == 0 || (errno != EISDIR && errno != EPERM)) return;
+  if (unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno == ENOTDIR) return;
+  fchmodat(parent, name, 0700, 0);
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(
+      fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)), closedir);
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    const std::string_view child = entry->d_name;
+    if (child != "." && child != "..") remove_from(dirfd(folder.get()), entry->d_name);
+  }
+  unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 std::string proc_name(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
@@ -50,7 +79,9 @@ std::string parent_of(const std::string& path) {
 
 void throw_errno(std::string_view verb, std::string_view path) {
   const int number = errno;
-  throw Error(number == ENOSPC || number == EDQUOT ? Code::full : Code::failed,
+  throw Error(number == ENOSPC || number == EDQUOT ? Code::full
+              : number == EIO                      ? Code::damaged
+                                                   : Code::failed,
               fmt::format("cannot {} {}: {}", verb, printable(path),
                           std::generic_category().message(number)));
 }
@@ -80,10 +111,39 @@ File File::open_or_create(const std::string& path) {
 
 std::string File::open_path() const { return proc_name(descriptor_); }
 
-std::int64_t File::size() const {
-  struct stat status {};
-  if (fstat(descriptor_, &status) != 0) throw_errno("examine", path_);
-  return status.st_size;
+std::int64_t File::size() const { return status_of(*this).st_size; }
+
+FileVersion File::version() const {
+  const struct stat status = status_of(*this);
+  std::uint64_t mixed = mix_hash(status.st_dev, status.st_ino);
+  for (const std::int64_t part : {std::int64_t{status.st_size}, since_epoch(status.st_mtim).count(),
+                                  since_epoch(status.st_ctim).count()}) {
+    mixed = mix_hash(mixed, static_cast<std::uint64_t>(part));
+  }
+  return FileVersion{static_cast<std::int64_t>(mixed | 1)};
+}
+
+FileVersion File::settled_version() const {
+  constexpr std::chrono::milliseconds kLongestTick(11);
+  const auto age =
+      std::chrono::system_clock::now().time_since_epoch() - since_epoch(status_of(*this).st_ctim);
+  if (abs(age) < kLongestTick) std::this_thread::sleep_for(kLongestTick - age);
+  const FileVersion settled = version();
+  // One long write sets the times as it begins. This takes the file's lock, and so waits for it.
+  const off_t position = lseek(descriptor_, 0, SEEK_CUR);
+  lseek(descriptor_, 0, SEEK_DATA);
+  lseek(descriptor_, position, SEEK_SET);
+  return settled;
+}
+
+void File::require_version(FileVersion expected) const {
+  if (expected == FileVersion::unknown || version() == expected) return;
+  throw Error(Code::damaged, fmt::format("{} changed while it was being read", printable(path_)));
+}
+
+void File::backdate() const {
+  const timespec earlier{.tv_sec = std::time(nullptr) - 10};
+  futimens(descriptor_, std::array{earlier, earlier}.data());
 }
 
 void File::require_size(std::int64_t least) const {
@@ -231,17 +291,7 @@ void make_synced_folders(const std::string& path) {
   sync_folder(parent_of(path));
 }
 
-void remove_tree(const std::string& path) {
-  if (remove(path.c_str()) == 0 || errno == ENOENT) return;
-  std::error_code error;
-  if (!fs::is_directory(fs::symlink_status(path, error))) return;
-  chmod(path.c_str(), 0700);
-  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
-       entry.increment(error)) {
-    remove_tree(entry->path());
-  }
-  rmdir(path.c_str());
-}
+void remove_tree(const std::string& path) { remove_from(AT_FDCWD, path.c_str()); }
 
 void sync_folder(const std::string& path) { File::open(path).sync(); }
 

@@ -9,8 +9,13 @@
 
 namespace skep::wire {
 
-/// Throws `Error` saying "cannot VERB PATH: " and `errno` in words. A full disk is `Code::full`.
+/// Throws `Error` saying "cannot VERB PATH: " and `errno` in words. A full disk is `Code::full`,
+/// and one that cannot be read `Code::damaged`.
 [[noreturn]] void throw_errno(std::string_view verb, std::string_view path);
+
+/// Stands for one state of one file. It changes with any write, and when another file takes the
+/// name, even if the size and the modification time are put back.
+enum class FileVersion : std::int64_t { unknown };
 
 /// An open file. Every operation does all that was asked, or throws an `Error` naming the path.
 class File {
@@ -35,6 +40,14 @@ class File {
   [[nodiscard]] std::string open_path() const;
   [[nodiscard]] std::int64_t size() const;
   void require_size(std::int64_t least) const;
+  [[nodiscard]] FileVersion version() const;
+  /// The same, for a file that someone else may be writing. A file's clock moves in ticks of some
+  /// milliseconds, and a second write within one tick would not show. So this waits out the tick.
+  [[nodiscard]] FileVersion settled_version() const;
+  /// Throws `Code::damaged` if the file has another version now. Any matches `unknown`.
+  void require_version(FileVersion expected) const;
+  /// Moves its modification time some seconds back, so that the very next write shows.
+  void backdate() const;
 
   void read_at(std::int64_t offset, std::span<char> buffer) const;
   /// Everything from the current position on. Works on pipes too.
@@ -98,7 +111,7 @@ void make_folders(const std::string& path);
 /// The same, and they survive a power cut.
 void make_synced_folders(const std::string& path);
 
-/// Removes a file or a tree, read-only folders included. What cannot be removed stays.
+/// Removes a file or a tree of any depth, read-only folders included. What cannot be removed stays.
 void remove_tree(const std::string& path);
 /// Makes the names in a folder survive a power cut.
 void sync_folder(const std::string& path);

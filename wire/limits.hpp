@@ -42,7 +42,7 @@ inline constexpr std::size_t kDeviceBacklog = 96 << 20;
 inline constexpr std::size_t kAssuredBacklog = 64 << 10;
 /// Requests to pair that one invitation may have refused.
 inline constexpr std::int64_t kPairingAttempts = 10;
-/// Blobs that uploads have pinned on one server.
+/// Blobs that one device's uploads have pinned on one server.
 inline constexpr std::size_t kPinnedBlobs = 1'000'000;
 /// Bytes of a blob in one message.
 inline constexpr std::int64_t kChunkBytes = 256 << 10;

@@ -8,11 +8,11 @@
 
 namespace skep::wire {
 
-/// The newest protocol that this build speaks, and the oldest.
-inline constexpr std::int64_t kProtocol = 1;
+/// The protocol that this build speaks as a client and as a server, and the oldest that it serves.
+inline constexpr std::int64_t kProtocol = 2;
 inline constexpr std::int64_t kOldestProtocol = 1;
 
-/// This build's version, such as "0.1.0".
+/// This build's version, such as "1.2.3".
 std::string_view release();
 
 // A server draws these three from one counter that only rises, across restarts too. A tuple's id
@@ -56,7 +56,7 @@ struct Failure {
 
 struct Welcome {
   SKEP_TYPE(welcome)
-  std::int64_t protocol = kProtocol;
+  std::int64_t protocol = 1;
   std::string release;
   /// Not the one asked for, if that has expired.
   SessionId session{};
@@ -257,8 +257,8 @@ using Change = std::variant<Put, Remove, Erase, Complete, Release, MakeSpace, Dr
 struct Hello {
   SKEP_TYPE(hello)
   using Reply = Welcome;
-  std::int64_t protocol = kProtocol;
-  std::int64_t oldest_protocol = kOldestProtocol;
+  std::int64_t protocol = 1;
+  std::int64_t oldest_protocol = 1;
   std::string release;
   /// The session to resume, if any.
   SessionId session{};
@@ -410,6 +410,15 @@ struct BlobRead {
   SKEP_FIELDS(blob, offset, size)
 };
 
+/// Asks which of some blobs the server still keeps. The reply has a byte for each: 1 if it does.
+struct BlobCensus {
+  SKEP_TYPE(blob_census)
+  using Reply = BlobData;
+  /// End to end.
+  Bytes hashes;
+  SKEP_FIELDS(hashes)
+};
+
 /// Asks for this many bytes of nothing, to time the link.
 struct Echo {
   SKEP_TYPE(echo)
@@ -419,7 +428,7 @@ struct Echo {
 };
 
 using RequestBody = std::variant<Hello, Ping, Bye, Pair, Batch, Read, Count, Await, Claim, Renew,
-                                 BlobOffer, BlobWrite, BlobSeal, BlobRead, Echo>;
+                                 BlobOffer, BlobWrite, BlobSeal, BlobRead, BlobCensus, Echo>;
 
 struct Request {
   RequestId id{};

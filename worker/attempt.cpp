@@ -11,15 +11,19 @@ constexpr wire::Duration kNewsLifetime = std::chrono::days(1);
 constexpr std::int64_t kMostBytesInPlace = 1 << 30;
 /// How long a task that is asked for its state has to answer.
 constexpr wire::Duration kPatienceForCheckpoint = std::chrono::seconds(3);
+/// At a shutdown a command may get its signal, and end, just before its device gets one. So its
+/// result is held back for a tenth of the time that it ran, up to this.
+constexpr wire::Duration kLongestProbation = std::chrono::milliseconds(50);
 
 }  // namespace
 
 client::Handle fetch_inputs(const Attempt::Services& services, std::vector<wire::Piece> inputs,
-                            wire::Done<std::vector<wire::Content>> done) {
+                            Urgency urgency, wire::Done<std::vector<wire::Content>> done) {
+  const auto fetch = urgency == Urgency::now ? &client::Blobs::fetch : &client::Blobs::prefetch;
   const bool remote = std::ranges::any_of(inputs, [&](const wire::Piece& piece) {
     return piece.blob && piece.blob->server != services.blobs.local_server();
   });
-  if (!remote) return services.blobs.fetch(std::move(inputs), std::move(done));
+  if (!remote) return (services.blobs.*fetch)(std::move(inputs), std::move(done), {});
   const auto moved = std::make_shared<std::int64_t>(0);
   const auto timed = [services, moved, start = services.grid.loop().now(),
                       done = std::move(done)](wire::Expected<std::vector<wire::Content>> contents) {
@@ -27,8 +31,8 @@ client::Handle fetch_inputs(const Attempt::Services& services, std::vector<wire:
       services.history.fetched(*moved, wire::to_seconds(services.grid.loop().now() - start));
     done(std::move(contents));
   };
-  return services.blobs.fetch(std::move(inputs), timed,
-                              [moved](std::int64_t bytes) { *moved += bytes; });
+  return (services.blobs.*fetch)(std::move(inputs), timed,
+                                 [moved](std::int64_t bytes) { *moved += bytes; });
 }
 
 Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> patch,
@@ -38,6 +42,7 @@ Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> 
       offer_(std::move(offer)),
       conditions_(conditions),
       events_(std::move(events)),
+      probation_(services.grid.loop()),
       patience_(services.grid.loop()),
       watchdog_(services.grid.loop()) {
   if (offer_.stage == client::kSplitStage) {
@@ -50,14 +55,17 @@ Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> 
         client::Checkpoint{offer_.stage, offer_.index, conditions_.claim});
   }
   if (checkpoints_ && conditions_.resumable) {
-    checkpoints_->load(
-        [this](std::optional<wire::Content> saved) { collect_letters(std::move(saved)); });
+    checkpoints_->load([this](std::optional<wire::Piece> saved) {
+      checkpoint_ = std::move(saved);
+      collect_letters();
+    });
   } else {
-    collect_letters(std::nullopt);
+    collect_letters();
   }
 }
 
 Attempt::~Attempt() {
+  client::dispose(outcome_.outputs);
   wire::Batch tidy;
   if (pin_) tidy.unpin.push_back(*pin_);
   if (news_) tidy.changes.emplace_back(wire::Remove{patch_->run.job_space(), news_key()});
@@ -90,7 +98,7 @@ void Attempt::split() {
       });
 }
 
-void Attempt::collect_letters(std::optional<wire::Content> checkpoint) {
+void Attempt::collect_letters() {
   client::Task& task = offer_.task;
   if (task.boxes.empty()) {
     // Then the task has been done elsewhere, and this report will be passed over.
@@ -110,18 +118,18 @@ void Attempt::collect_letters(std::optional<wire::Content> checkpoint) {
     }
     for (client::Letter& letter : std::exchange(letters_, {}))
       task.inputs.push_back(std::move(letter.data));
-    return fetch(std::move(checkpoint));
+    return fetch();
   }
   const client::Run& run = patch_->origin ? *patch_->origin : patch_->run;
   const wire::Read read =
       client::read_now(run.job_space(), client::every<client::Letter>(task.boxes.back()));
   task.boxes.pop_back();
   step_ = client::list_all(services_.grid.at(run.results), read,
-                           [this, checkpoint](wire::Expected<client::Entries> entries) {
+                           [this](wire::Expected<client::Entries> entries) {
                              if (!entries) return finish(jobs::outcome_of(entries.error()));
                              std::ranges::move(client::bodies_of<client::Letter>(*entries),
                                                std::back_inserter(letters_));
-                             collect_letters(checkpoint);
+                             collect_letters();
                            });
 }
 
@@ -140,16 +148,21 @@ void Attempt::expect_sign_of_life() {
   });
 }
 
-void Attempt::fetch(std::optional<wire::Content> checkpoint) {
-  resumed_ = checkpoint.has_value();
-  inputs_ = fetch_inputs(services_, std::move(offer_.task.inputs),
-                         [this, checkpoint](wire::Expected<std::vector<wire::Content>> inputs) {
-                           if (!inputs) return finish(jobs::outcome_of(inputs.error()));
-                           run({.kind = patch_->kind,
-                                .call = jobs::ExecuteCall{std::move(offer_.task.args)},
-                                .inputs = std::move(*inputs),
-                                .checkpoint = checkpoint});
-                         });
+void Attempt::fetch() {
+  pieces_ = std::move(offer_.task.inputs);
+  if (checkpoint_) pieces_.push_back(*checkpoint_);
+  inputs_ = fetch_inputs(
+      services_, pieces_, Urgency::now, [this](wire::Expected<std::vector<wire::Content>> fetched) {
+        if (!fetched) return finish(jobs::outcome_of(fetched.error()));
+        contents_ = *fetched;
+        jobs::Invocation invocation{patch_->kind, jobs::ExecuteCall{std::move(offer_.task.args)},
+                                    std::move(*fetched)};
+        if (checkpoint_) {
+          invocation.checkpoint = std::move(invocation.inputs.back());
+          invocation.inputs.pop_back();
+        }
+        run(std::move(invocation));
+      });
 }
 
 void Attempt::run(jobs::Invocation invocation) {
@@ -161,15 +174,23 @@ void Attempt::run(jobs::Invocation invocation) {
   invocation.memory_cap = conditions_.memory_cap;
   invocation.cap_is_lack = !offer_.alone;
   call_ = services_.runner.run(
-      std::move(invocation), {.done = [this](jobs::Outcome outcome) { upload(std::move(outcome)); },
+      std::move(invocation), {.done = [this](jobs::Outcome outcome) { on_end(std::move(outcome)); },
                               .said = [this](const wire::Value& news) { pass_on(news); },
                               .saved = [this](jobs::Saved saved) { on_saved(std::move(saved)); }});
 }
 
 void Attempt::on_saved(jobs::Saved saved) {
   if (saved.state) expect_sign_of_life();
-  if (saved.state)
-    checkpoints_ ? checkpoints_->save(std::move(*saved.state)) : client::dispose({*saved.state});
+  // A state that comes of damaged inputs must not outlive this attempt.
+  const auto intact = [this] {
+    std::ranges::for_each(contents_, &wire::Content::require_unchanged);
+    return wire::Ok{};
+  };
+  if (saved.state && checkpoints_ && wire::attempt(intact)) {
+    checkpoints_->save(std::move(*saved.state));
+  } else if (saved.state) {
+    client::dispose({*saved.state});
+  }
   if (saved.asked && patience_.running()) patience_.start({}, [this] { stop_and_save(); });
 }
 
@@ -179,6 +200,13 @@ void Attempt::suspend() {
   if (saves) call_->ask_to_save();
   patience_.start(saves ? kPatienceForCheckpoint : wire::Duration::zero(),
                   [this] { stop_and_save(); });
+}
+
+void Attempt::disown() {
+  disowned_ = true;
+  if (!probation_.running()) return suspend();
+  step_ = nullptr;
+  probation_.start({}, [this] { stop_and_save(); });
 }
 
 bool Attempt::redirect(std::shared_ptr<const client::Patch> patch) {
@@ -200,6 +228,7 @@ void Attempt::go_on_under(wire::ClaimId claim) {
 
 void Attempt::stop_and_save() {
   watchdog_.stop();
+  probation_.stop();
   computed_ = true;
   if (!call_) checkpoints_ = nullptr;  // It may still be loading.
   step_ = inputs_ = call_ = nullptr;
@@ -223,37 +252,58 @@ void Attempt::pass_on(const wire::Value& news) {
               .ask(wire::Batch{.changes = {std::move(put)}}, [](const auto& /*it may be lost*/) {});
 }
 
-void Attempt::upload(jobs::Outcome outcome) {
-  // Whatever stops this device may well have signalled its tasks too, which is no fault of theirs.
-  if (patience_.running() && outcome.verdict == client::Verdict::crashed)
-    return patience_.start({}, [this] { stop_and_save(); });
-  if (outcome.verdict == client::Verdict::done && offer_.stage != client::kSplitStage) {
-    const wire::Instant now = services_.grid.loop().now();
+void Attempt::on_end(jobs::Outcome outcome) {
+  outcome_ = std::move(outcome);
+  if (disowned_) return patience_.start({}, [this] { stop_and_save(); });
+  watchdog_.stop();
+  patience_.stop();
+  computed_ = true;
+  const wire::Instant now = services_.grid.loop().now();
+  if (outcome_.verdict == client::Verdict::done && offer_.stage != client::kSplitStage) {
     seconds_ = wire::to_seconds(now - running_since_);
     work_ = seconds_ * services_.history.known().speed_at(patch_->kind);
-    services_.history.computed(patch_->kind, resumed_ ? 0 : offer_.work, seconds_, now);
+    services_.history.computed(patch_->kind, checkpoint_ ? 0 : offer_.work, seconds_, now);
   }
-  watchdog_.stop();
-  computed_ = true;
-  patience_.stop();
+  const wire::Duration probation = std::min((now - running_since_) / 10, kLongestProbation);
+  if (patch_->kind == client::kCommandKind && probation >= std::chrono::milliseconds(1)) {
+    probation_.start(probation, [this] {
+      if (held_back_) std::exchange(held_back_, nullptr)();
+    });
+  }
+  if (outcome_.copied_inputs || std::ranges::none_of(contents_, &wire::Content::in_file))
+    return upload();
+  step_ = services_.blobs.confirm(pieces_, contents_, [this](bool intact) {
+    if (intact) return upload();
+    wire::log_warning(
+        fmt::format("job {}: a task's inputs changed under it, so it runs again", patch_->run.job));
+    stop_and_save();
+  });
+}
+
+void Attempt::upload() {
   inputs_ = nullptr;
-  if (outcome.outputs.empty()) return finish(std::move(outcome));
-  std::vector<wire::Content> outputs = std::move(outcome.outputs);
+  if (outcome_.outputs.empty()) return finish(std::move(outcome_));
+  std::vector<wire::Content> outputs = std::exchange(outcome_.outputs, {});
   if (std::ranges::any_of(outputs,
                           [](const auto& output) { return output.size > wire::kInlineBytes; })) {
     pin_ = wire::PinId{services_.grid.loop().random()};
   }
   step_ =
       services_.blobs.store(patch_->run.results, std::move(outputs), pin_.value_or(wire::PinId()),
-                            [this, outcome = std::move(outcome)](
-                                wire::Expected<std::vector<wire::Piece>> pieces) mutable {
-                              pieces ? finish(std::move(outcome), std::move(*pieces))
+                            [this](wire::Expected<std::vector<wire::Piece>> pieces) {
+                              pieces ? finish(std::move(outcome_), std::move(*pieces))
                                      : finish(jobs::outcome_of(pieces.error()));
                             });
   events_.slot_free();
 }
 
 void Attempt::finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs) {
+  if (probation_.running()) {
+    held_back_ = [this, outcome = std::move(outcome), outputs = std::move(outputs)] {
+      finish(outcome, outputs);
+    };
+    return;
+  }
   client::Report report{.verdict = outcome.verdict,
                         .generation = offer_.generation,
                         .result = {.stage = offer_.stage,

@@ -29,6 +29,7 @@ class Attempt {
     std::function<void()> slot_free;
     /// These two may destroy the attempt.
     std::function<void(Finished)> done;
+    /// There is no result, and nobody is at fault. The task should be given back.
     std::function<void()> suspended;
   };
   struct Conditions {
@@ -46,6 +47,9 @@ class Attempt {
   /// Has the task save its state, stops it, and calls `suspended` once that is safe. If the task
   /// ends first, `done` comes instead.
   void suspend();
+  /// The same, because this device is stopping. Whatever stops it may have signalled the task too,
+  /// and a program that is told to end may exit in any way. So nothing that ends now is a result.
+  void disown();
   /// Makes it an attempt at the same task of another run. False unless the kind's code is running.
   bool redirect(std::shared_ptr<const client::Patch> patch);
   /// It has a claim again, which is later than that of any other attempt.
@@ -55,14 +59,15 @@ class Attempt {
  private:
   void split();
   /// Reads the task's boxes one by one, and adds their letters to its inputs.
-  void collect_letters(std::optional<wire::Content> checkpoint);
-  void fetch(std::optional<wire::Content> checkpoint);
+  void collect_letters();
+  void fetch();
   void expect_sign_of_life();
   void on_saved(jobs::Saved saved);
   void stop_and_save();
   void run(jobs::Invocation invocation);
   void pass_on(const wire::Value& news);
-  void upload(jobs::Outcome outcome);
+  void on_end(jobs::Outcome outcome);
+  void upload();
   void finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs = {});
   [[nodiscard]] std::string news_key() const;
 
@@ -72,13 +77,22 @@ class Attempt {
   Conditions conditions_;
   Events events_;
 
+  /// The task's inputs and then its checkpoint, if it resumes; and where those lie on this device.
+  std::vector<wire::Piece> pieces_;
+  std::vector<wire::Content> contents_;
+  std::optional<wire::Piece> checkpoint_;
   client::Handle inputs_;
   client::Handle step_;
   std::shared_ptr<jobs::Runner::Call> call_;
   /// Null for a spare copy, and on a guest, whose checkpoints nobody would trust.
   std::unique_ptr<Checkpoints> checkpoints_;
   bool computed_ = false;
-  bool resumed_ = false;
+  bool disowned_ = false;
+  /// From the end of the call until its upload.
+  jobs::Outcome outcome_;
+  /// While this runs, a stop still disowns the result. `held_back_` then reports it.
+  wire::Timer probation_;
+  std::function<void()> held_back_;
   wire::Instant running_since_;
   double work_ = 0;
   double seconds_ = 0;
@@ -90,9 +104,11 @@ class Attempt {
   std::optional<wire::PinId> pin_;
 };
 
-/// `Blobs::fetch`, from which the history learns the link's speed.
+enum class Urgency { now, ahead };
+
+/// `Blobs::fetch` or `prefetch`, from which the history learns the link's speed.
 [[nodiscard]] client::Handle fetch_inputs(const Attempt::Services& services,
-                                          std::vector<wire::Piece> inputs,
+                                          std::vector<wire::Piece> inputs, Urgency urgency,
                                           wire::Done<std::vector<wire::Content>> done);
 
 }  // namespace skep::worker

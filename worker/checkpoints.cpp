@@ -51,7 +51,7 @@ void Checkpoints::read(std::function<void(std::optional<client::Checkpoint>)> th
                    });
 }
 
-void Checkpoints::load(std::function<void(std::optional<wire::Content>)> done) {
+void Checkpoints::load(std::function<void(std::optional<wire::Piece>)> done) {
   const auto start_over = [this, done](std::string_view why) {
     wire::log_warning(fmt::format(
         "job {}: a task starts over, because its checkpoint is unusable: {}", run_.job, why));
@@ -61,9 +61,12 @@ void Checkpoints::load(std::function<void(std::optional<wire::Content>)> done) {
     if (!saved) return done(std::nullopt);
     if (checksum_of(saved->state) != saved->checksum)
       return start_over("it does not match its checksum");
-    loaded_ = blobs_.fetch({saved->state}, [=](wire::Expected<std::vector<wire::Content>> state) {
-      state ? done(state->front()) : start_over(state.error().what());
-    });
+    step_ = blobs_.fetch(
+        {saved->state}, [=, this](const wire::Expected<std::vector<wire::Content>>& state) {
+          step_ =
+              nullptr;  // Its room in the cache is asked for again, with that of the task's inputs.
+          state ? done(saved->state) : start_over(state.error().what());
+        });
   });
 }
 

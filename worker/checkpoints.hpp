@@ -15,8 +15,8 @@ class Checkpoints {
   Checkpoints(client::Grid& grid, client::Blobs& blobs, client::Run run, client::Checkpoint mine);
   ~Checkpoints();
 
-  /// Gives the saved state, unless there is none or it is damaged. It stays valid while this lasts.
-  void load(std::function<void(std::optional<wire::Content>)> done);
+  /// Gives the saved state, unless there is none or it cannot be read.
+  void load(std::function<void(std::optional<wire::Piece>)> done);
   /// A disposable file is taken over. A state that is still waiting its turn is superseded.
   void save(wire::Content state);
   /// Calls `done` once nothing is left to save, which may be at once.
@@ -48,7 +48,6 @@ class Checkpoints {
   std::vector<wire::Content> current_;
   std::vector<wire::Content> next_;
   std::function<void()> on_saved_;
-  client::Handle loaded_;
   client::Handle step_;
 };
 

@@ -87,7 +87,7 @@ void Executer::stop(std::function<void()> done) {
   stopping_ = true;
   look_again();
   stopped_ = std::move(done);
-  slots_.hand_back();
+  slots_.stop();
   plan();
 }
 

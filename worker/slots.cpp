@@ -71,7 +71,7 @@ void Slots::add(std::shared_ptr<const client::Patch> patch, client::Offer offer,
   start_queued();
   if (task->phase == Phase::queued && std::ssize(queue_) <= allowed_ &&
       !task->offer.task.inputs.empty()) {
-    task->prefetch = fetch_inputs(services_, task->offer.task.inputs,
+    task->prefetch = fetch_inputs(services_, task->offer.task.inputs, Urgency::ahead,
                                   [](const auto& /*the attempt will ask again*/) {});
   }
 }
@@ -142,6 +142,7 @@ void Slots::start(Place task) {
   if (!logbook_timer_.running()) logbook_timer_.start(kLogbookDelay, [this] { update_logbook(); });
 
   const auto slot_free = [this, task] {
+    if (task->phase != Phase::computing) return;
     vacate(*task, Phase::uploading);
     start_queued();
     events_.changed();
@@ -277,6 +278,13 @@ void Slots::hand_back() {
   allow(0);
   for (const Task& task : tasks_) {
     if (task.phase == Phase::computing) task.attempt->suspend();
+  }
+}
+
+void Slots::stop() {
+  allow(0);
+  for (const Task& task : tasks_) {
+    if (task.attempt) task.attempt->disown();
   }
 }
 

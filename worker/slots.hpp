@@ -55,6 +55,8 @@ class Slots {
   void drop(const Filter& chosen);
   /// Gives back all that is unfinished, each task once it has saved its state.
   void hand_back();
+  /// The same, because the device is stopping. See `Attempt::disown`.
+  void stop();
   /// The server of its inputs and results is out of reach, while other runs may be able to go on.
   [[nodiscard]] bool is_stranded(const client::Run& run) const;
   /// Gives back the tasks of such runs that would only keep a slot waiting.

@@ -110,13 +110,8 @@ void assemble(std::span<const StoredTile> tiles, PieceReader& reader, const form
 void concatenate(std::span<const StoredTile> tiles, PieceReader& reader, const wire::File& file) {
   std::vector<wire::Piece> pieces;
   for (const StoredTile& tile : tiles) pieces.push_back(*tile.piece);
-  reader.read(pieces, [&](std::size_t /*index*/, const wire::Content& content) {
-    if (content.in_file()) {
-      file.copy_from(wire::File::open(content.path.data), content.offset, content.size);
-    } else {
-      file.write(content.bytes.data);
-    }
-  });
+  reader.read(pieces,
+              [&](std::size_t /*index*/, const wire::Content& content) { content.copy_to(file); });
 }
 
 }  // namespace

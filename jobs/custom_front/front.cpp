@@ -48,7 +48,7 @@ Draft draft(const std::string& kind, wire::Value args, const std::vector<std::st
     if (!file) throw wire::BadInput(file.error().what());
     if (!std::filesystem::is_regular_file(path))
       throw wire::BadInput(wire::printable(path) + " is not an ordinary file");
-    made.inputs.push_back(wire::Content::of_file(path, 0, file->size()));
+    made.inputs.push_back(wire::Content::of_input(*file));
   }
   return made;
 }

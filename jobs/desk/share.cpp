@@ -96,8 +96,13 @@ void Share::copy_tree(const std::string& path, const std::string& to,
     if (!file)
       throw NotFound(fmt::format("the server may not read share:{}", wire::printable(path)));
     require_room(std::filesystem::path(to).parent_path(), file->size());
-    wire::File::create(to, 0600 | (source.status.st_mode & S_IXUSR))
-        .copy_from(*file, 0, file->size());
+    const auto copy = wire::File::create(to, 0600 | (source.status.st_mode & S_IXUSR));
+    const wire::FileVersion version = file->settled_version();
+    copy.copy_from(*file, 0, file->size());
+    if (file->version() != version)
+      throw wire::Error(
+          wire::Code::conflict,
+          fmt::format("share:{} changed while it was being read", wire::printable(path)));
     return;
   }
   if (std::ranges::count(ancestors, source.real) > 0) return;  // A link to a folder that holds it.

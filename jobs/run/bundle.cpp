@@ -35,7 +35,7 @@ std::vector<wire::Content> make_bundle(const std::vector<LocalFile>& files,
   std::vector<BundleEntry> listing;
   for (const LocalFile& file : files) {
     BundleEntry entry{{file.name}, file.executable, file.folder, kPackPiece, 0, file.size};
-    const auto data = wire::Content::of_file(file.path, 0, file.size);
+    const wire::Content data = file.content();
     if (file.size > large && !file.pack) {
       entry.piece = contents.size();
       contents.push_back(data);

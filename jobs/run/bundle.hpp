@@ -16,6 +16,12 @@ struct LocalFile {
   bool folder = false;
   /// It must be copied into the pack, however large it is.
   bool pack = false;
+  /// As it was when it was found, if it is the user's.
+  wire::FileVersion version{};
+
+  [[nodiscard]] wire::Content content() const {
+    return wire::Content::of_file(path, 0, size, version);
+  }
 };
 
 struct BundleEntry {

@@ -160,9 +160,9 @@ void RunBuilder::read_parameters(const std::vector<std::string>& params) {
 }
 
 void RunBuilder::read_lines(const std::string& path) {
-  formats::Source source = formats::open_source(path, scratch_);
-  const formats::Encoding encoding = formats::text_encoding(source).value_or(formats::Encoding());
-  source = formats::narrowed(std::move(source), encoding, scratch_);
+  const formats::Source raw = formats::open_source(path, scratch_);
+  const formats::Source source =
+      formats::narrowed(raw, formats::text_encoding(raw).value_or(formats::Encoding()), scratch_);
   ListWriter list(scratch_);
   std::int64_t empty = 0;
   for (formats::LineReader lines(source); lines.next();) {
@@ -177,6 +177,7 @@ void RunBuilder::read_lines(const std::string& path) {
     }
     line.empty() ? void(++empty) : list.add(line);
   }
+  raw.file.require_version(raw.version);
   if (list.count() == 0) source.refuse("it has no lines, so there is nothing to run");
   if (empty > 0)
     draft_.notes.push_back(
@@ -198,7 +199,7 @@ Draft RunBuilder::finish(const Uploader& upload) {
     for (std::span<const run::LocalFile> rest = items_; !rest.empty();) {
       std::vector<wire::Content> contents;
       for (const run::LocalFile& file : rest.first(std::min(rest.size(), kFilesPerUpload))) {
-        contents.push_back(wire::Content::of_file(file.path, 0, file.size));
+        contents.push_back(file.content());
       }
       for (wire::Piece& piece : upload(std::move(contents))) {
         const run::ItemFile record{{rest.front().name}, std::move(piece), rest.front().executable};

@@ -32,7 +32,12 @@ class Walker {
     }
     if (access(path.c_str(), R_OK) != 0) throw_unreadable(path, {errno, std::generic_category()});
     if (S_ISREG(status.st_mode)) {
-      found_.push_back({name, fs::absolute(path), status.st_size, (status.st_mode & S_IXUSR) != 0});
+      const auto now = wire::Content::of_input(wire::File::open(path));
+      found_.push_back({.name = name,
+                        .path = fs::absolute(path),
+                        .size = now.size,
+                        .executable = (status.st_mode & S_IXUSR) != 0,
+                        .version = now.version});
     } else if (S_ISDIR(status.st_mode)) {
       walk_folder(path, name, {status.st_dev, status.st_ino});
     } else if (named_by_user) {

@@ -218,7 +218,7 @@ class Homes(unittest.TestCase):
         wait_until("it has gone", lambda: self.grid.root.run("status", "brief").returncode == 2)
         wait_until(
             "its blob has gone",
-            lambda: [path.name for path in (self.home / "blobs").iterdir()] == ["drafts"],
+            lambda: not any(path.is_file() for path in (self.home / "blobs").rglob("*")),
         )
         self.assertEqual(self.skep("result", "kept"), "91: 7 13\n")
         self.expect_refusal(self.grid.root, 2, "at least a second", "factor", "6", "--keep", "0")

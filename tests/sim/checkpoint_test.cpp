@@ -20,8 +20,8 @@ struct Attempts {
     worker::Checkpoints checkpoints(links, blobs, run, {.attempt = wire::ClaimId{claim}});
     std::string resumed;
     bool saved = false;
-    checkpoints.load([&](const std::optional<wire::Content>& content) {
-      if (content) resumed = content->read();
+    checkpoints.load([&](const std::optional<wire::Piece>& content) {
+      if (content) resumed = content->bytes.data;
       checkpoints.save(wire::Content::of(state));
       checkpoints.when_saved([&] { saved = true; });
     });
