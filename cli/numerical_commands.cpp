@@ -153,9 +153,8 @@ struct MatmulCommand {
                                  .reading = reading});
     }
     const formats::Array left = formats::read_array(a, reading, scratch_folder());
-    formats::Array right = a == b ? left : formats::read_array(b, reading, scratch_folder());
-    if (a == b) right.notes.clear();
-    return submitter.submit(jobs::draft_matmul(left, a, right, b));
+    const formats::Array right = a == b ? left : formats::read_array(b, reading, scratch_folder());
+    return submitter.submit(jobs::draft_matmul(left, a, right, b, scratch_folder()));
   }
 };
 

@@ -10,9 +10,9 @@
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
 #include "cli/tuple_text.hpp"
-#include "jobs/process_linux.hpp"
 #include "wire/file.hpp"
 #include "wire/json.hpp"
+#include "wire/process.hpp"
 
 namespace skep::cli {
 namespace {
@@ -189,20 +189,20 @@ struct ClaimCommand : WaitingQuery {
     input.write_at(0, wire::to_json(claim->tuple()) + "\n");
     pid_t child = 0;
     try {
-      child = jobs::spawn({.arguments = command_line,
+      child = wire::spawn({.arguments = command_line,
                            .descriptors = {input.descriptor(), STDOUT_FILENO, STDERR_FILENO}});
     } catch (const std::system_error& error) {
       claim->release();
       throw wire::BadInput(fmt::format("cannot run {}: {}", command_line.front(), error.what()));
     }
     auto relay = react_to_signal([child](int signal) { kill(child, signal); });
-    const int status = jobs::reap(child);
+    const int status = wire::reap(child);
     relay = nullptr;
 
     if (status != 0) {
       claim->release();
       say(fmt::format("{} {}, so the tuple is back", command_line.front(),
-                      jobs::describe_exit(status)));
+                      wire::describe_exit(status)));
     } else if (claim->complete()) {
       return Exit::success;
     } else {

@@ -11,6 +11,8 @@ set(CPACK_DEBIAN_PROGRAMS_PACKAGE_NAME skep)
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION "The server, the worker and the command line.")
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
+# For recordings other than WAV, AIFF and FLAC.
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS ffmpeg)
 # `skep service` needs a user's systemd, which these start.
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SUGGESTS "libpam-systemd, dbus-user-session")
 

@@ -5,15 +5,15 @@
 #include <algorithm>
 
 #include <unistd.h>
-#include "jobs/process_linux.hpp"
 #include "wire/error.hpp"
+#include "wire/process.hpp"
 #include "wire/text.hpp"
 
 namespace skep::coordinator::slurm {
 namespace {
 
 std::string output_of(const std::vector<std::string>& command, std::string_view input = {}) {
-  const jobs::Finished finished = jobs::run_tool(command, input);
+  const wire::Finished finished = wire::run_tool(command, input);
   if (!finished.succeeded) throw wire::Error(wire::Code::failed, finished.complaint);
   return finished.out;
 }

@@ -9,15 +9,16 @@
 
 namespace skep::formats {
 
-/// The numbers that arrays hold once read. Everything narrower is widened on the way in.
-enum class Element { float32, float64, complex128 };
+/// The numbers that arrays hold once read. Everything narrower is widened on the way in. No reader
+/// gives `int64`: it is for products of integers that float64 cannot hold.
+enum class Element { float32, float64, complex128, int64 };
 
 constexpr auto names(Element /*tag*/) {
-  return std::to_array<std::string_view>({"float32", "float64", "complex128"});
+  return std::to_array<std::string_view>({"float32", "float64", "complex128", "int64"});
 }
 
 constexpr std::int64_t size_of(Element element) {
-  return element == Element::float32 ? 4 : element == Element::float64 ? 8 : 16;
+  return element == Element::float32 ? 4 : element == Element::complex128 ? 16 : 8;
 }
 
 /// A dense array of one or two dimensions.
@@ -38,8 +39,12 @@ struct Array {
   std::optional<double> rate;
   /// What was left out or converted. Each must reach the user.
   std::vector<std::string> notes;
-  /// Some integers had no exact float64. `notes` says so too.
+  /// The file has a type of integers, or writes every number as one.
+  bool is_integer = false;
+  /// Some numbers had no exact float64. The last of `notes` says so too.
   bool lost_exactness = false;
+  /// For a matrix of integers that has lost exactness: what each has lost, laid out as `data` is.
+  std::optional<wire::Content> residues;
 };
 
 }  // namespace skep::formats

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "formats/bytes.hpp"
+#include "wire/text.hpp"
 
 namespace skep::formats {
 namespace {
@@ -46,7 +47,26 @@ void require_sound(const Source& source, std::int64_t start, std::uint64_t lengt
                   length, present));
 }
 
-void check_chunks(const Source& source, const Container& container) {
+/// Looks at what follows the sound, which should be further chunks or a short tag.
+std::vector<std::string> check_rest(const Source& source, const Container& container,
+                                    std::int64_t end) {
+  constexpr std::int64_t kLongestTag = 1 << 10;
+  const std::string name =
+      source.bytes(end + end % std::min<std::int64_t>(container.alignment, 2), 4);
+  if (name == container.magic) {
+    source.refuse(
+        "a second header follows its sound, as when recordings are joined with cat, or SoX writes "
+        "this format to a pipe; convert it with a program that joins them, or write it to a file");
+  }
+  const auto is_letter = [](char c) { return c >= ' ' && c <= '~'; };
+  if (source.size - end <= kLongestTag || std::ranges::all_of(name.substr(0, 3), is_letter))
+    return {};
+  return {source.note(fmt::format(
+      "left out {} after the sound that its header declares; the recorder may have been cut off",
+      wire::plural(source.size - end, "byte")))};
+}
+
+std::vector<std::string> check_chunks(const Source& source, const Container& container) {
   constexpr int kMostChunks = 1000;
   const auto header_bytes =
       static_cast<std::int64_t>(container.name_bytes + container.length_bytes);
@@ -59,47 +79,41 @@ void check_chunks(const Source& source, const Container& container) {
     if (header.starts_with(container.sound_chunk)) {
       // RF64 keeps the true length in its first chunk.
       if (container.magic == "RF64") length = little_endian(source.bytes(28, 8));
-      return require_sound(source, at, length);
+      require_sound(source, at, length);
+      // A recorder that never closed its file has left the length at nothing, or at the most.
+      if (is_placeholder(length)) length = 0;
+      if (length == 0 && source.bytes(at, 4) != container.magic) return {};
+      return check_rest(source, container, at + static_cast<std::int64_t>(length));
     }
-    if (length > static_cast<std::uint64_t>(source.size)) return;
+    if (length > static_cast<std::uint64_t>(source.size)) break;
     at += static_cast<std::int64_t>(length);
     at += (container.alignment - at % container.alignment) % container.alignment;
   }
-}
-
-/// Ogg declares no length. A whole file ends with a whole page that is marked as the last.
-void check_ogg(const Source& source) {
-  constexpr std::int64_t kLongestPage = 65307;
-  constexpr std::size_t kPageHeader = 27;
-  constexpr int kLastPageFlag = 4;
-  const std::string tail =
-      source.bytes(std::max<std::int64_t>(source.size - 2 * kLongestPage, 0), 2 * kLongestPage);
-  constexpr std::string_view kPageStart("OggS\0", 5);
-  const std::string_view page =
-      std::string_view(tail).substr(std::min(tail.rfind(kPageStart), tail.size()));
-  if (page.size() >= kPageHeader && (page[5] & kLastPageFlag) != 0) {
-    const auto segments = static_cast<unsigned char>(page[kPageHeader - 1]);
-    std::size_t length = kPageHeader + segments;
-    for (const char segment : page.substr(kPageHeader, segments)) {
-      length += static_cast<unsigned char>(segment);
-    }
-    if (length <= page.size()) return;
-  }
-  source.refuse("the file is truncated: its Ogg stream has no last page");
+  return {};
 }
 
 }  // namespace
 
-void refuse_if_truncated_audio(const Source& source) {
+std::vector<std::string> check_audio_container(const Source& source) {
   const std::string magic = source.bytes(0, 4);
-  if (magic == "OggS") return check_ogg(source);
   if (magic == ".snd") {
-    return require_sound(source, static_cast<std::int64_t>(big_endian(source.bytes(4, 4))),
-                         big_endian(source.bytes(8, 4)));
+    require_sound(source, static_cast<std::int64_t>(big_endian(source.bytes(4, 4))),
+                  big_endian(source.bytes(8, 4)));
   }
   for (const Container& container : kContainers) {
-    if (magic == container.magic) check_chunks(source, container);
+    if (magic == container.magic) return check_chunks(source, container);
   }
+  return {};
+}
+
+bool occurs_again(const Source& source, std::string_view marker) {
+  constexpr std::int64_t kStep = 1 << 20;
+  int count = 0;
+  for (std::int64_t start = 0; start < source.size && count < 2; start += kStep) {
+    const std::string run = source.bytes(start, kStep + std::ssize(marker) - 1);
+    for (std::size_t at = 0; (at = run.find(marker, at)) != std::string::npos; ++at) ++count;
+  }
+  return count > 1;
 }
 
 }  // namespace skep::formats

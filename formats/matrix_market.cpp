@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "formats/limits.hpp"
 #include "formats/lines.hpp"
@@ -28,7 +29,8 @@ bool find_banner(LineReader& lines) {
 
 class MatrixMarketReader {
  public:
-  explicit MatrixMarketReader(const Source& source) : source_(source), lines_(source) {}
+  MatrixMarketReader(const Source& source, Part part)
+      : source_(source), part_(part), lines_(source) {}
 
   Array read(const std::string& scratch_folder) {
     read_banner();
@@ -100,6 +102,7 @@ class MatrixMarketReader {
     const std::size_t field =
         choose(3, "field", {"pattern", "complex", "real", "double", "integer", "unsigned-integer"});
     pattern_ = field == 0;
+    array_.is_integer = pattern_ || field >= 4;
     if (field == 1) array_.element = Element::complex128;
     symmetry_ = static_cast<Symmetry>(
         choose(4, "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}));
@@ -175,7 +178,9 @@ class MatrixMarketReader {
     }
     if (number->overflowed) refuse(excerpt(word) + " is beyond the range of float64");
     if (number->rounded) ++rounded_;
-    return number->real;
+    array_.is_integer = array_.is_integer && number->is_integer;
+    magnitudes_ += std::abs(number->real);
+    return part_ == Part::residues ? number->residue : number->real;
   }
 
   /// Stores the value on the current line, and its mirror image.
@@ -228,10 +233,15 @@ class MatrixMarketReader {
                      "a matrix with a symmetry lists one triangle, and this lists both; if it is "
                      "complete, end the first line with 'general'");
     }
+    if (array_.is_integer && magnitudes_ >= 0x1p53)
+      source_.refuse(
+          "some entries are listed more than once, and these integers are too large to add "
+          "exactly; list each once");
     array_.notes.push_back(source_.note("entries listed more than once were added together"));
   }
 
   const Source& source_;
+  Part part_;
   LineReader lines_;
   std::vector<std::string_view> words_;
   Array array_;
@@ -244,6 +254,8 @@ class MatrixMarketReader {
 
   std::int64_t entries_read_ = 0;
   std::int64_t rounded_ = 0;
+  /// The sum of the entries' magnitudes, which bounds every sum of them.
+  double magnitudes_ = 0;
   bool has_lower_ = false;
   std::int64_t first_upper_line_ = 0;
 };
@@ -255,8 +267,8 @@ bool is_matrix_market(const Source& text) {
   return find_banner(lines);
 }
 
-Array read_matrix_market(const Source& text, const std::string& scratch_folder) {
-  return MatrixMarketReader(text).read(scratch_folder);
+Array read_matrix_market(const Source& text, const std::string& scratch_folder, Part part) {
+  return MatrixMarketReader(text, part).read(scratch_folder);
 }
 
 }  // namespace skep::formats

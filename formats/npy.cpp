@@ -125,7 +125,7 @@ class NpyConverter {
 
 }  // namespace
 
-Array read_npy(const Source& source, const std::string& scratch_folder) {
+Array read_npy(const Source& source, const std::string& scratch_folder, Part part) {
   const NpyDescription description = read_npy_description(source);
   std::optional<NpyType> type = NpyType::parse(description.type);
   if (!type) {
@@ -134,6 +134,8 @@ Array read_npy(const Source& source, const std::string& scratch_folder) {
   }
   Array array = shaped_array(source, description.shape);
   array.element = type->element();
+  array.is_integer = type->is_integer();
+  if (part == Part::residues) type->give_residues();
 
   const std::int64_t needed = array.rows * array.columns * type->size();
   const std::int64_t present = source.size - description.data_offset;

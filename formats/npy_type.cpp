@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "formats/bytes.hpp"
+#include "formats/number.hpp"
 
 namespace skep::formats {
 namespace {
@@ -28,6 +29,13 @@ Widened widen(const char* bytes) {
     return {value, value < kBeyond && static_cast<T>(value) == number};
   }
   return {value};
+}
+
+Widened unsigned_residue(const char* bytes) { return {residue_of(load<std::uint64_t>(bytes))}; }
+
+Widened signed_residue(const char* bytes) {
+  const auto bits = load<std::uint64_t>(bytes);
+  return {static_cast<std::int64_t>(bits) < 0 ? -residue_of(0 - bits) : residue_of(bits)};
 }
 
 Widened widen_bool(const char* bytes) { return {*bytes != 0 ? 1.0 : 0.0}; }
@@ -177,6 +185,9 @@ std::int64_t NpyType::convert(std::span<char> elements, char* out) const {
     std::copy(elements.begin(), elements.end(), out);
     return 0;
   }
+  if (residues_)
+    return (kind_ == 'u' ? widen_all<unsigned_residue>
+                         : widen_all<signed_residue>)(elements, part_size(), out);
   if (binary128_) return widen_all<widen_binary128>(elements, part_size(), out);
   const auto is_this = [&](const NumericType& numeric) {
     return numeric.code.front() == kind_ && numeric.size == size_;

@@ -28,6 +28,8 @@ class NpyType {
 
   /// Converts `elements`, which it may alter, into `out`. Returns how many numbers were rounded.
   std::int64_t convert(std::span<char> elements, char* out) const;
+  /// For 64-bit integers: from now on `convert` gives what float64 rounds off each.
+  void give_residues() { residues_ = true; }
 
  private:
   /// Bytes in a real number, or in one part of a complex one.
@@ -38,6 +40,7 @@ class NpyType {
   std::int64_t size_ = 0;
   bool swapped_ = false;
   bool binary128_ = false;
+  bool residues_ = false;
 };
 
 }  // namespace skep::formats

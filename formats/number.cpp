@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "formats/source.hpp"
@@ -26,11 +27,12 @@ bool take_plain(std::string_view& text, char mark, double& value) {
   return true;
 }
 
-bool is_rounded_integer(std::string_view text, double value) {
-  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
-  if (!all_digits(text)) return false;
-  text.remove_prefix(text.find_first_not_of('0'));
-  return text != fmt::format("{:.0f}", std::abs(value));
+void note_rounding(std::string_view digits, Number& number) {
+  digits.remove_prefix(digits.find_first_not_of('0'));
+  number.rounded = digits != fmt::format("{:.0f}", std::abs(number.real));
+  std::uint64_t magnitude = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), magnitude);
+  number.residue = number.real < 0 ? -residue_of(magnitude) : residue_of(magnitude);
 }
 
 std::optional<Number> parse_plain(std::string_view text, char mark) {
@@ -40,9 +42,12 @@ std::optional<Number> parse_plain(std::string_view text, char mark) {
   if (!take_plain(rest, mark, number.real) || !rest.empty() || text.back() == ',') {
     return std::nullopt;
   }
+  const std::string_view digits =
+      text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
+  number.is_integer = all_digits(digits);
   if (std::abs(number.real) >= 0x1p53) {
     number.overflowed = std::isinf(number.real) && std::any_of(text.begin(), text.end(), is_digit);
-    number.rounded = is_rounded_integer(text, number.real);
+    if (number.is_integer) note_rounding(digits, number);
   }
   return number;
 }
@@ -150,6 +155,13 @@ std::optional<Number> parse_number(std::string_view text, Decimal decimal) {
   }
   if (const auto number = parse_complex(ascii, mark)) return number;
   return parse_real(std::move(ascii), mark);
+}
+
+double residue_of(std::uint64_t integer) {
+  const auto nearest = static_cast<double>(integer);
+  // The largest round up to 2^64, which wraps to 0.
+  const std::uint64_t held = nearest < 0x1p64 ? static_cast<std::uint64_t>(nearest) : 0;
+  return static_cast<double>(static_cast<std::int64_t>(integer - held));
 }
 
 bool is_number(std::string_view text) {

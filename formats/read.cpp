@@ -38,15 +38,15 @@ void refuse_if_foreign(const Source& source, std::string_view start) {
   }
 }
 
-Array read_any(const Source& source, const ReadOptions& options,
-               const std::string& scratch_folder) {
+Array read_any(const Source& source, const ReadOptions& options, const std::string& scratch_folder,
+               Part part) {
   if (source.size == 0) source.refuse("the file is empty");
   const auto chosen = [&](Array array) {
     return keep_chosen_columns(std::move(array), source, options, scratch_folder);
   };
 
   const std::string start = source.bytes(0, 8);
-  if (start.starts_with(kNpyMagic)) return chosen(read_npy(source, scratch_folder));
+  if (start.starts_with(kNpyMagic)) return chosen(read_npy(source, scratch_folder, part));
   // Text comes before audio, because UTF-16's byte-order mark is also how an MPEG frame begins.
   const std::optional<Encoding> encoding = text_encoding(source);
   if (!encoding) {
@@ -58,8 +58,8 @@ Array read_any(const Source& source, const ReadOptions& options,
     }
   }
   const Source text = narrowed(source, encoding.value_or(Encoding{}), scratch_folder);
-  if (is_matrix_market(text)) return chosen(read_matrix_market(text, scratch_folder));
-  return read_table(text, options, scratch_folder);
+  if (is_matrix_market(text)) return chosen(read_matrix_market(text, scratch_folder, part));
+  return read_table(text, options, scratch_folder, part);
 }
 
 }  // namespace
@@ -70,7 +70,9 @@ Array read_array(const std::string& path, const ReadOptions& options,
     throw wire::BadInput(fmt::format("--skip-rows cannot be {}", options.skip_rows));
   }
   const Source source = open_source(path, scratch_folder);
-  Array array = read_any(source, options, scratch_folder);
+  Array array = read_any(source, options, scratch_folder, Part::values);
+  if (array.is_integer && array.lost_exactness && options.use == Use::matrix)
+    array.residues = read_any(source, options, scratch_folder, Part::residues).data;
   source.file.require_version(source.version);
   return array;
 }

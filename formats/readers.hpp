@@ -11,16 +11,20 @@
 
 namespace skep::formats {
 
-Array read_npy(const Source& source, const std::string& scratch_folder);
+/// With `Part::residues` a reader gives, for each integer, what float64 rounds off it.
+enum class Part { values, residues };
 
-/// Nothing if libsndfile does not know the format.
+Array read_npy(const Source& source, const std::string& scratch_folder, Part part);
+
+/// Nothing if neither libsndfile nor FFmpeg knows the format.
 std::optional<Array> read_audio(const Source& source, const std::string& scratch_folder);
 
 /// `text` is in UTF-8 or another superset of ASCII, here and below.
 bool is_matrix_market(const Source& text);
-Array read_matrix_market(const Source& text, const std::string& scratch_folder);
+Array read_matrix_market(const Source& text, const std::string& scratch_folder, Part part);
 
 /// Unlike the others, it applies `--column` and `--time` itself, as they may name text columns.
-Array read_table(const Source& text, const ReadOptions& options, const std::string& scratch_folder);
+Array read_table(const Source& text, const ReadOptions& options, const std::string& scratch_folder,
+                 Part part);
 
 }  // namespace skep::formats

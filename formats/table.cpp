@@ -31,12 +31,16 @@ bool is_summary_label(std::string_view cell) {
 class TableConverter {
  public:
   TableConverter(const Source& text, const ReadOptions& options, const TablePlan& plan,
-                 Element element, const std::string& scratch_folder)
+                 Element element, Part part, const std::string& scratch_folder)
       : text_(text),
+        part_(part),
         options_(options),
         plan_(plan),
         rows_(text, plan.head.delimiter, plan.head.first_line),
-        array_{.element = element, .columns = std::ssize(plan.kept), .notes = plan.notes},
+        array_{.element = element,
+               .columns = std::ssize(plan.kept),
+               .notes = plan.notes,
+               .is_integer = true},
         parts_(element == Element::complex128 ? 2 : 1),
         values_(plan.kept.size() * parts_),
         sink_(scratch_folder),
@@ -53,7 +57,8 @@ class TableConverter {
       for (std::size_t i = 0; i < plan_.kept.size(); ++i) {
         const Number number = read_cell(plan_.kept[i]);
         if (number.is_complex && parts_ == 1) return std::nullopt;
-        values_[i * parts_] = number.real;
+        const bool residue = part_ == Part::residues && !std::isnan(number.real);
+        values_[i * parts_] = residue ? number.residue : number.real;
         if (parts_ == 2) values_[i * parts_ + 1] = number.imaginary;
       }
       filler_.append(values_);
@@ -123,6 +128,7 @@ class TableConverter {
                   "is a different number with a decimal point and with a decimal comma; say which "
                   "the file uses with --decimal point or --decimal comma");
     }
+    array_.is_integer = array_.is_integer && number->is_integer;
     if (number->rounded) rounded_.add(rows_.line());
     if (number->grouped) grouped_.add(rows_.line());
     if (std::isnan(number->real) || std::isnan(number->imaginary)) nans_.add(rows_.line());
@@ -190,9 +196,12 @@ class TableConverter {
     note(grouped_, "read", "number", " as having separators between thousands");
     note(rounded_, "rounded", "integer", " that float64 cannot hold exactly");
     array_.lost_exactness = rounded_.count > 0;
+    if (gaps_.count > 0 && (options_.fill == Fill::nan || options_.fill == Fill::linear))
+      array_.is_integer = false;
   }
 
   const Source& text_;
+  Part part_;
   const ReadOptions& options_;
   const TablePlan& plan_;
   RowReader rows_;
@@ -215,15 +224,15 @@ class TableConverter {
 
 }  // namespace
 
-Array read_table(const Source& text, const ReadOptions& options,
-                 const std::string& scratch_folder) {
+Array read_table(const Source& text, const ReadOptions& options, const std::string& scratch_folder,
+                 Part part) {
   const TablePlan plan = plan_table(text, options);
   // A complex table nearly always shows it in its first row, so little is read twice.
   if (auto array =
-          TableConverter(text, options, plan, Element::float64, scratch_folder).convert()) {
+          TableConverter(text, options, plan, Element::float64, part, scratch_folder).convert()) {
     return std::move(*array);
   }
-  return *TableConverter(text, options, plan, Element::complex128, scratch_folder).convert();
+  return *TableConverter(text, options, plan, Element::complex128, part, scratch_folder).convert();
 }
 
 }  // namespace skep::formats

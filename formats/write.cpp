@@ -34,6 +34,12 @@ void append_number(std::string& text, double value) {
   }
 }
 
+/// An element, or the real part of a complex one.
+void append_real(std::string& text, const char* bytes, Element element) {
+  if (element != Element::int64) return append_number(text, real_at(bytes, element));
+  text += std::to_string(load<std::int64_t>(bytes));
+}
+
 std::size_t mtx_line_bytes(Element element) {
   return (element == Element::complex128 ? 2 : 1) * (kNumberWidth + 1);
 }
@@ -41,7 +47,7 @@ std::size_t mtx_line_bytes(Element element) {
 /// Lines are padded to one length, so that the place of each is known before the rest are written.
 void append_mtx_line(std::string& text, const char* bytes, Element element) {
   const std::size_t end = text.size() + mtx_line_bytes(element);
-  append_number(text, real_at(bytes, element));
+  append_real(text, bytes, element);
   if (element == Element::complex128) {
     text += ' ';
     append_number(text, imaginary_at(bytes));
@@ -52,8 +58,10 @@ void append_mtx_line(std::string& text, const char* bytes, Element element) {
 
 std::string mtx_header(const Layout& layout) {
   return fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
-                     layout.element == Element::complex128 ? "complex" : "real", layout.rows,
-                     layout.columns);
+                     layout.element == Element::complex128 ? "complex"
+                     : layout.element == Element::int64    ? "integer"
+                                                           : "real",
+                     layout.rows, layout.columns);
 }
 
 std::int64_t bytes_in(const Layout& layout) {
@@ -79,8 +87,11 @@ std::string npy_header(const Layout& layout) {
   std::string description =
       fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({},{}), }}",
                   std::endian::native == std::endian::little ? '<' : '>',
-                  layout.element == Element::complex128 ? 'c' : 'f', size_of(layout.element),
-                  layout.rows, layout.is_vector ? "" : fmt::format(" {}", layout.columns));
+                  layout.element == Element::complex128 ? 'c'
+                  : layout.element == Element::int64    ? 'i'
+                                                        : 'f',
+                  size_of(layout.element), layout.rows,
+                  layout.is_vector ? "" : fmt::format(" {}", layout.columns));
   description.append(kAlignment - 1 - (kPrefixBytes + description.size()) % kAlignment, ' ');
   description += '\n';
 
@@ -151,7 +162,7 @@ void ArrayWriter::put_csv(std::string_view elements) {
   const auto size = static_cast<std::size_t>(size_of(layout_.element));
   std::string text;
   for (std::size_t at = 0; at < elements.size(); at += size) {
-    append_number(text, real_at(&elements[at], layout_.element));
+    append_real(text, &elements[at], layout_.element);
     if (layout_.element == Element::complex128) {
       const double imaginary = imaginary_at(&elements[at]);
       if (!std::signbit(imaginary)) text += '+';

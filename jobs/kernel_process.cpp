@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "jobs/process_linux.hpp"
+#include "wire/process.hpp"
 
 namespace skep::jobs {
 namespace {
@@ -30,13 +30,13 @@ KernelProcess::KernelProcess(wire::AsioLoop& loop, const std::vector<std::string
   auto [invocations, child_in] = make_sockets();
   auto [outcomes, child_out] = make_sockets();
   static_assert(kInvocationDescriptor == 3 && kOutcomeDescriptor == 4);
-  process_ =
-      spawn({.arguments = command,
-             // A process serves one slot. OpenBLAS reads this as it loads, before `main`.
-             .environment = {"OPENBLAS_NUM_THREADS=1"},
-             .descriptors = {-1, -1, STDERR_FILENO, child_in.descriptor(), child_out.descriptor()},
-             .own_group = true,
-             .blocked = {kSaveSignal}});
+  process_ = wire::spawn(
+      {.arguments = command,
+       // A process serves one slot. OpenBLAS reads this as it loads, before `main`.
+       .environment = {"OPENBLAS_NUM_THREADS=1"},
+       .descriptors = {-1, -1, STDERR_FILENO, child_in.descriptor(), child_out.descriptor()},
+       .own_group = true,
+       .blocked = {kSaveSignal}});
   invocations_ = std::move(invocations);
   outcomes_ = std::move(outcomes);
   reading_ =
@@ -92,7 +92,7 @@ void KernelProcess::read_some() {
         events_.said(said->news);
     }
     if (size > 0) return;
-    outcome.failure = "its process " + describe_exit(finish_off());
+    outcome.failure = "its process " + wire::describe_exit(finish_off());
   } catch (const wire::BadInput& cause) {
     outcome.failure = std::string("its process sent nonsense: ") + cause.what();
   }
@@ -132,7 +132,7 @@ bool KernelProcess::has_ended() {
 
 int KernelProcess::finish_off() {
   kill(-process_, SIGKILL);
-  return reap(std::exchange(process_, 0));
+  return wire::reap(std::exchange(process_, 0));
 }
 
 }  // namespace skep::jobs

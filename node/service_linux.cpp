@@ -8,6 +8,7 @@
 #include "jobs/process_linux.hpp"
 #include "node/daemon.hpp"
 #include "node/service.hpp"
+#include "wire/process.hpp"
 
 namespace skep::node {
 namespace {
@@ -76,7 +77,7 @@ WantedBy=default.target
 
 std::string systemctl(std::vector<std::string> words) {
   words.insert(words.begin(), {"systemctl", "--user"});
-  const jobs::Finished finished = jobs::run_tool(words);
+  const wire::Finished finished = wire::run_tool(words);
   if (!finished.succeeded)
     throw wire::Error(wire::Code::failed, "systemctl --user: " + finished.complaint);
   return finished.out;
@@ -132,8 +133,8 @@ std::string install_service(const client::Home& home, const std::string& command
 void see_that_services_start_at_boot() {
   const passwd* account = getpwuid(getuid());
   const std::string user = account != nullptr ? account->pw_name : std::to_string(getuid());
-  jobs::run_tool({"loginctl", "--no-ask-password", "enable-linger", user});
-  if (jobs::run_tool({"loginctl", "show-user", "--value", "--property=Linger", user}).out == "yes")
+  wire::run_tool({"loginctl", "--no-ask-password", "enable-linger", user});
+  if (wire::run_tool({"loginctl", "show-user", "--value", "--property=Linger", user}).out == "yes")
     return;
   throw wire::Error(wire::Code::failed,
                     fmt::format("it is running, but only while you are logged in; to have it start "

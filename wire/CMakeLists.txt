@@ -1,6 +1,6 @@
 skep_library(wire
-  SOURCES codec.cpp content.cpp fields.cpp file.cpp range_set.cpp template.cpp text.cpp value.cpp
-          value_builder.cpp
+  SOURCES codec.cpp content.cpp fields.cpp file.cpp process_linux.cpp range_set.cpp template.cpp
+          text.cpp value.cpp value_builder.cpp
   PRIVATE Boost::headers)
 
 # Apart from the above, so that a kernel program needs neither ZeroMQ nor the ciphers.

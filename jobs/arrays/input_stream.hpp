@@ -26,9 +26,14 @@ class InputStream {
   void read(T* to, std::int64_t count) {
     while (count > 0) {
       const std::int64_t run = std::min(count, advance());
-      with_type(element_, [&]<class Source>(Source) {
-        if constexpr (kElementOf<Source> <= kElementOf<T>) std::copy_n(take<Source>(run), run, to);
-      });
+      if constexpr (std::is_integral_v<T>) {
+        std::copy_n(take<T>(run), run, to);
+      } else {
+        with_type(element_, [&]<class Source>(Source) {
+          if constexpr (kElementOf<Source> <= kElementOf<T>)
+            std::copy_n(take<Source>(run), run, to);
+        });
+      }
       to += run;
       count -= run;
     }

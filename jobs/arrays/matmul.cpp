@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jobs/arrays/blocks.hpp"
+#include "jobs/arrays/integers.hpp"
 #include "jobs/arrays/range.hpp"
 #include "jobs/arrays/tiles.hpp"
 
@@ -53,14 +54,14 @@ void write_zeros(const formats::Layout& layout, formats::Format format, const wi
 }  // namespace
 
 Draft draft_matmul(const formats::Array& a, std::string_view a_name, const formats::Array& b,
-                   std::string_view b_name) {
-  const MatmulArgs args{.rows = a.is_vector ? 1 : a.rows,
-                        .inner = a.is_vector ? a.rows : a.columns,
-                        .columns = b.columns,
-                        .a_element = a.element,
-                        .b_element = b.element,
-                        .a_is_vector = a.is_vector,
-                        .b_is_vector = b.is_vector};
+                   std::string_view b_name, const std::string& scratch_folder) {
+  MatmulArgs args{.rows = a.is_vector ? 1 : a.rows,
+                  .inner = a.is_vector ? a.rows : a.columns,
+                  .columns = b.columns,
+                  .a_element = a.element,
+                  .b_element = b.element,
+                  .a_is_vector = a.is_vector,
+                  .b_is_vector = b.is_vector};
   const std::string operands =
       fmt::format("{} by {}", describe_operand(a, a_name), describe_operand(b, b_name));
   if (args.inner != b.rows) {
@@ -75,9 +76,19 @@ Draft draft_matmul(const formats::Array& a, std::string_view a_name, const forma
                     "right way round?",
                     operands, wire::format_size(kMostProductBytes)));
   }
-  Draft draft{.kind = std::string(kMatmulKind), .title = operands, .args = wire::to_value(args)};
-  add_operand(a, draft);
-  add_operand(b, draft);
+  Draft draft{.kind = std::string(kMatmulKind), .title = operands};
+  const double bound = a.is_integer && b.is_integer ? product_bound(a, b) : 0;
+  // The kernel tells an overflow by the same product in float64, which must be within 2^62 of it.
+  if (bound * static_cast<double>(args.inner) >= 0x1p113) throw_past_int64();
+  if (bound < 0x1p53) {
+    add_operand(a, draft);
+    add_operand(b, draft);
+  } else {
+    args.a_element = args.b_element = formats::Element::int64;
+    add_operand(as_int64(a, a_name, scratch_folder), draft);
+    add_operand(as_int64(b, b_name, scratch_folder), draft);
+  }
+  draft.args = wire::to_value(args);
   return draft;
 }
 

@@ -23,14 +23,15 @@ struct MatmulArgs {
   bool b_is_vector = false;
   SKEP_FIELDS(rows, inner, columns, a_element, b_element, a_is_vector, b_is_vector)
 
-  /// Of the product: the wider of the two.
+  /// Of the product: the wider of the two. If either is int64, both are.
   [[nodiscard]] formats::Element element() const { return std::max(a_element, b_element); }
 };
 
-/// The job that computes NumPy's `a @ b`. The names are for messages.
+/// The job that computes NumPy's `a @ b`, or for integers the exact product. The names are for
+/// messages, and the job's data may lie in `scratch_folder`.
 /// Throws `wire::BadInput`, naming both shapes, if they do not fit together.
 Draft draft_matmul(const formats::Array& a, std::string_view a_name, const formats::Array& b,
-                   std::string_view b_name);
+                   std::string_view b_name, const std::string& scratch_folder);
 
 /// Writes the product, given the order's arguments and all parts of the answer.
 /// Only Matrix Market needs a file that can seek.

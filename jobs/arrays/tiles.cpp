@@ -96,7 +96,7 @@ void assemble(std::span<const StoredTile> tiles, PieceReader& reader, const form
   const std::int64_t bytes = std::clamp<std::int64_t>(std::ssize(tiles) * kWindowBytesPerTile,
                                                       kLeastWindowBytes, kMostWindowBytes);
   const std::int64_t step = std::min(total, ceil_div(bytes / size, unit) * unit);
-  with_type(layout.element, [&]<class T>(T) {
+  with_any_type(layout.element, [&]<class T>(T) {
     const Buffer<T> window(step);
     for (std::int64_t begin = 0; begin < total; begin += step) {
       const Range positions{begin, std::min(begin + step, total)};

@@ -76,14 +76,16 @@ wire::Value preview_matrix(JobFiles& job, const std::string& scratch) {
   const std::int64_t height = std::min(shape.rows, kHeatMapSide);
   const std::int64_t width = std::min(shape.columns, kHeatMapSide);
   std::vector<double> cells(to_size(height * width));
-  with_type(shape.element(), [&]<class T>(T) {
+  with_any_type(shape.element(), [&]<class T>(T) {
     constexpr std::int64_t kSize = sizeof(T);
     const std::int64_t start = file.size() - count * kSize;
     for (std::int64_t next = 0; next < count;) {
       const wire::Mapped run(wire::Content::of_file(
           file.path(), start + next * kSize, std::min(kElementsAtOnce, count - next) * kSize));
       for (const T element : wire::view_as<T>(run.bytes())) {
-        const double value = std::floating_point<T> ? std::real(element) : std::abs(element);
+        const double value = std::is_same_v<T, Complex>
+                                 ? std::abs(Complex(std::real(element), std::imag(element)))
+                                 : std::real(element);
         double& cell = cells[to_size(next / shape.columns * height / shape.rows * width +
                                      next % shape.columns * width / shape.columns)];
         if (std::isnan(value) || std::abs(value) > std::abs(cell)) cell = value;

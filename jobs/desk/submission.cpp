@@ -71,7 +71,7 @@ class Drafter {
     const formats::Array left = read(a, formats::Use::matrix);
     return draft_matmul(left, inputs_.tidy(a.path),
                         a.path == b.path ? left : read(b, formats::Use::matrix),
-                        inputs_.tidy(b.path));
+                        inputs_.tidy(b.path), scratch_);
   }
 
   Draft draft_commands() {

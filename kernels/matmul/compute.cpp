@@ -3,6 +3,8 @@
 #include <cblas.h>
 
 #include "jobs/arrays/input_stream.hpp"
+#include "jobs/arrays/integers.hpp"
+#include "kernels/matmul/integer_product.hpp"
 
 namespace skep::kernels {
 namespace {
@@ -44,6 +46,10 @@ void multiply_blocks(const ProductTask& task, jobs::Context& context, T* c) {
   }
 }
 
+void multiply_blocks(const ProductTask& task, jobs::Context& context, std::int64_t* c) {
+  multiply_integers(task, context, c);
+}
+
 template <class T>
 void regroup_rows(const RegroupTask& task, jobs::Context& context, T* output) {
   const jobs::Range inputs{0, static_cast<std::int64_t>(context.input_count())};
@@ -61,7 +67,13 @@ void add_terms(const SumTask& task, jobs::Context& context, T* output) {
   jobs::InputStream<T> stream(context, {0, task.terms}, task.element);
   for (std::int64_t term = 0; term < task.terms; ++term) {
     const T* numbers = stream.view(task.count);
-    for (std::int64_t i = 0; i < task.count; ++i) output[i] += numbers[i];
+    for (std::int64_t i = 0; i < task.count; ++i) {
+      if constexpr (std::is_integral_v<T>) {
+        if (__builtin_add_overflow(output[i], numbers[i], &output[i])) jobs::throw_past_int64();
+      } else {
+        output[i] += numbers[i];
+      }
+    }
   }
 }
 
@@ -69,7 +81,8 @@ void add_terms(const SumTask& task, jobs::Context& context, T* output) {
 template <class Fill>
 jobs::Pages filled_output(std::int64_t bytes, formats::Element element, Fill fill) {
   jobs::Pages output(bytes);
-  jobs::with_type(element, [&]<class T>(T) { fill(reinterpret_cast<T*>(output.bytes().data())); });
+  jobs::with_any_type(element,
+                      [&]<class T>(T) { fill(reinterpret_cast<T*>(output.bytes().data())); });
   return output;
 }
 

@@ -7,6 +7,7 @@
 
 #include "jobs/arrays/input_stream.hpp"
 #include "jobs/arrays/secret.hpp"
+#include "kernels/matmul/integer_product.hpp"
 
 namespace skep::kernels {
 namespace {
@@ -151,9 +152,14 @@ class Freivalds {
 }  // namespace
 
 std::optional<std::string> check_product(const ProductTask& task, jobs::Context& context) {
-  const std::optional<std::int64_t> row = jobs::with_type(task.shape.element(), [&]<class T>(T) {
-    return Freivalds<T>(task, context).find_wrong_row();
-  });
+  const std::optional<std::int64_t> row =
+      jobs::with_any_type(task.shape.element(), [&]<class T>(T) {
+        if constexpr (std::is_integral_v<T>) {
+          return find_wrong_integer_row(task, context);
+        } else {
+          return Freivalds<T>(task, context).find_wrong_row();
+        }
+      });
   if (!row) return std::nullopt;
   return fmt::format("row {} of the tile is not the product of its inputs", *row + 1);
 }

@@ -52,7 +52,8 @@ std::optional<std::string> find_fault(const ExactTask& task, jobs::Context& cont
   const jobs::Pages own = compute(task, context);
   const std::string_view output = context.input(context.input_count() - 1);
   const auto same = task.element == jobs::Element::float32 ? same_reals<float> : same_reals<double>;
-  if (same(text_of(own), output)) return std::nullopt;
+  if (task.element == jobs::Element::int64 ? text_of(own) == output : same(text_of(own), output))
+    return std::nullopt;
   return "the output does not follow from the inputs";
 }
 

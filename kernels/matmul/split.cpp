@@ -132,9 +132,10 @@ jobs::Workload matmul_workload(const jobs::MatmulArgs& args) {
   constexpr double kSecondsPerMultiply = 50e-12;
   constexpr double kSecondsPerByte = 0.6e-9;
   const formats::Element element = args.element();
-  const double effort = element == formats::Element::float32   ? 0.5
-                        : element == formats::Element::float64 ? 1
-                                                               : 4;
+  const double effort = element == formats::Element::float32      ? 0.5
+                        : element == formats::Element::float64    ? 1
+                        : element == formats::Element::complex128 ? 4
+                                                                  : 8;
   const double multiplies = static_cast<double>(args.rows) * static_cast<double>(args.inner) *
                             static_cast<double>(args.columns);
   const double a = bytes_of(args.rows, args.inner, args.a_element);

@@ -105,7 +105,7 @@ TEST_CASE("a vector operand gives a vector") {
 TEST_CASE("two vectors give a number, which has no dimensions") {
   ArrayJobs grid{kernels::make_matmul()};
   const formats::Array vector = to_array({Element::float64, 2, 1, true, {3, 4}});
-  const jobs::Draft draft = jobs::draft_matmul(vector, "a", vector, "b");
+  const jobs::Draft draft = jobs::draft_matmul(vector, "a", vector, "b", "");
   const std::vector<jobs::Part> parts = grid.driver.run(draft);
   const auto written = [&](formats::Format format) {
     return written_by([&](const wire::File& file) {
@@ -127,7 +127,7 @@ TEST_CASE("an empty dimension gives an empty product, or zeros") {
 
 TEST_CASE("mismatched shapes are refused, naming both") {
   CHECK_THROWS_WITH_AS(jobs::draft_matmul(to_array(random_matrix(2, 3)), "a.csv",
-                                          to_array(random_vector(4)), "b.npy"),
+                                          to_array(random_vector(4)), "b.npy", ""),
                        "cannot multiply a.csv (2 x 3) by b.npy (a vector of 4): the first has 3 "
                        "columns and the second has 4 elements, but these must be equal",
                        wire::BadInput);
@@ -138,7 +138,7 @@ TEST_CASE("the notes of both operands reach the user, each once") {
   formats::Array b = a;
   a.notes = {"inexact"};
   b.notes = {"inexact", "labels left out"};
-  CHECK(jobs::draft_matmul(a, "a", b, "b").notes == b.notes);
+  CHECK(jobs::draft_matmul(a, "a", b, "b", "").notes == b.notes);
 }
 
 TEST_CASE("a product in tiles reads back from text bit for bit") {

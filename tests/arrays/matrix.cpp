@@ -137,7 +137,7 @@ Matrix ArrayJobs::fft(const formats::Array& input, const jobs::Capacity& capacit
 
 Matrix ArrayJobs::matmul(const formats::Array& a, const formats::Array& b,
                          const jobs::Capacity& capacity) {
-  const jobs::Draft draft = jobs::draft_matmul(a, "a.npy", b, "b.npy");
+  const jobs::Draft draft = jobs::draft_matmul(a, "a.npy", b, "b.npy", "");
   args = draft.args;
   parts = driver.run(draft, capacity);
   return parse_npy(written_by([&](const wire::File& file) {

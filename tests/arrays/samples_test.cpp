@@ -73,7 +73,7 @@ TEST_CASE("the square of a stiffness matrix is accepted, but not with a zeroed r
                            std::vector<std::string>& outputs) {
     outputs[0].replace(static_cast<std::size_t>(result.task) * row_bytes, row_bytes, row_bytes, 0);
   };
-  grid.driver.run(jobs::draft_matmul(matrix, "a", matrix, "a"), kEightWays);
+  grid.driver.run(jobs::draft_matmul(matrix, "a", matrix, "a", ""), kEightWays);
   CHECK(grid.driver.rejections.size() == 8);
 }
 
@@ -81,7 +81,7 @@ TEST_CASE("a sample that is not square cannot be squared") {
   const Samples samples;
   if (!samples) return;
   const formats::Array matrix = samples.read("matrices/lp_e226.mtx");
-  CHECK_THROWS_WITH_AS(jobs::draft_matmul(matrix, "a", matrix, "b"),
+  CHECK_THROWS_WITH_AS(jobs::draft_matmul(matrix, "a", matrix, "b", ""),
                        doctest::Contains("a (223 x 472) by b (223 x 472)"), wire::BadInput);
 }
 

@@ -148,7 +148,7 @@ bool run_text(std::string_view input) {
 bool run_audio_container(std::string_view input) {
   const Staged file(input);
   auto checked = wire::attempt([&] {
-    formats::refuse_if_truncated_audio(formats::open_source(file.path, file.folder.path()));
+    formats::check_audio_container(formats::open_source(file.path, file.folder.path()));
     return wire::Ok{};
   });
   return was_accepted(checked);
@@ -201,8 +201,7 @@ Seeds audio_seeds() {
       "caff\0\1\0\0data\0\0\0\0\0\0\0\x08"s + sound,
       ".snd\0\0\0\x18\0\0\0\x08\0\0\0\3\0\0\x1f\x40\0\0\0\1"s + sound,
       "riff\x2e\x91\xcf\x11\xa5\xd6\x28\xdb\x04\xc1\0\0\x48\0\0\0\0\0\0\0wave"s +
-          std::string(12, '\0') + "data" + std::string(12, '\0') + "\x20\0\0\0\0\0\0\0"s + sound,
-      "OggS\0\4"s + std::string(20, '\0') + "\1\x08" + sound};
+          std::string(12, '\0') + "data" + std::string(12, '\0') + "\x20\0\0\0\0\0\0\0"s + sound};
 }
 
 }  // namespace skep::fuzz

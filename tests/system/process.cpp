@@ -9,9 +9,9 @@
 #include <filesystem>
 #include <thread>
 
-#include "jobs/process_linux.hpp"
 #include "wire/expected.hpp"
 #include "wire/json.hpp"
+#include "wire/process.hpp"
 
 namespace skep::test {
 
@@ -36,14 +36,14 @@ Process::Process(const Words& command, const Words& environment, const std::stri
   const auto in = wire::File::open(files_ / "in");
   const auto out = wire::File::create(files_ / "out");
   const auto err = wire::File::create(files_ / "err");
-  id_ = jobs::spawn(
+  id_ = wire::spawn(
       {command, environment, {in.descriptor(), out.descriptor(), err.descriptor()}, folder});
 }
 
 Process::~Process() {
   if (!running()) return;
   signal(SIGKILL);
-  jobs::reap(id_);
+  wire::reap(id_);
 }
 
 void Process::signal(int number) const {
@@ -54,7 +54,7 @@ std::string Process::out() const { return read_file(files_ / "out"); }
 std::string Process::err() const { return read_file(files_ / "err"); }
 
 bool Process::running() {
-  if (!status_) status_ = jobs::try_reap(id_);
+  if (!status_) status_ = wire::try_reap(id_);
   return !status_;
 }
 

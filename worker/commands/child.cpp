@@ -6,6 +6,9 @@
 
 #include <algorithm>
 
+#include "jobs/process_linux.hpp"
+#include "wire/process.hpp"
+
 namespace skep::worker {
 namespace {
 
@@ -76,22 +79,22 @@ void Capture::hand_over() {
   file_ ? context_.add_output_file(file_->path()) : context_.add_output(recent_);
 }
 
-std::optional<int> run_child(jobs::Launch launch, std::optional<wire::Duration> timeout,
+std::optional<int> run_child(wire::Launch launch, std::optional<wire::Duration> timeout,
                              std::int64_t most_output, Capture& out, Capture& err,
                              const std::function<void()>& tick) {
   Pipe out_pipe(out);
   Pipe err_pipe(err);
   launch.descriptors = {-1, out_pipe.write_end.descriptor(), err_pipe.write_end.descriptor()};
-  const pid_t child = jobs::spawn(launch);
+  const pid_t child = wire::spawn(launch);
   out_pipe.write_end = {};
   err_pipe.write_end = {};
-  const wire::File exit_signal(jobs::exit_descriptor(child), "a process");
+  const wire::File exit_signal(wire::exit_descriptor(child), "a process");
 
   const auto deadline = timeout ? Clock::now() + *timeout : Clock::time_point::max();
   std::optional<int> status;
   for (auto next_tick = Clock::now() + kTick;
        !status && Clock::now() < deadline && out.size() + err.size() <= most_output;
-       status = jobs::try_reap(child)) {
+       status = wire::try_reap(child)) {
     auto until = std::min(next_tick, deadline);
     if (exit_signal.descriptor() < 0) until = std::min(until, Clock::now() + kExitCheck);
     pump(out_pipe, err_pipe, exit_signal.descriptor(), until);

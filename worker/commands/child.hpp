@@ -3,9 +3,9 @@
 #include <functional>
 
 #include "jobs/context.hpp"
-#include "jobs/process_linux.hpp"
 #include "jobs/run/shapes.hpp"
 #include "wire/file.hpp"
+#include "wire/process.hpp"
 
 namespace skep::worker {
 
@@ -33,7 +33,7 @@ class Capture {
 /// Runs a command to its end, and then ends whatever it left running. `tick` is called ten times
 /// a second meanwhile. Returns its wait status, or nothing if it ran out of time, or wrote more
 /// than `most_output`. Throws `std::system_error` if it cannot start.
-std::optional<int> run_child(jobs::Launch launch, std::optional<wire::Duration> timeout,
+std::optional<int> run_child(wire::Launch launch, std::optional<wire::Duration> timeout,
                              std::int64_t most_output, Capture& out, Capture& err,
                              const std::function<void()>& tick);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "jobs/kind.hpp"
+#include "wire/process.hpp"
 #include "worker/commands/checkpoint_file.hpp"
 #include "worker/commands/child.hpp"
 
@@ -63,7 +64,7 @@ bool is_machine_code(const std::string& path) {
 }
 
 /// Gives the exit code that a shell would, or throws `Unable`.
-int judge_failure_to_start(const std::system_error& error, const jobs::Launch& launch,
+int judge_failure_to_start(const std::system_error& error, const wire::Launch& launch,
                            const CommandTask& task, Capture& err) {
   const std::string& program = launch.arguments.front();
   const std::string shown = wire::printable(program);
@@ -93,7 +94,7 @@ std::int64_t most_output(const CommandTask& task) {
 }
 
 /// Returns a wait status, or nothing if it was stopped.
-std::optional<int> launch_and_wait(jobs::Launch launch, const CommandTask& task, Capture& out,
+std::optional<int> launch_and_wait(wire::Launch launch, const CommandTask& task, Capture& out,
                                    Capture& err, const std::function<void()>& tick) {
   try {
     return run_child(launch, task.timeout, most_output(task), out, err, tick);
@@ -119,7 +120,7 @@ void fail_for_output(const CommandTask& task, jobs::Context& context) {
 
 Exited run_command(const CommandTask& task, const std::string& folder, jobs::Context& context) {
   if (task.arguments.empty()) throw wire::BadInput("a task has no command");
-  jobs::Launch launch{.arguments = as_strings(task.arguments),
+  wire::Launch launch{.arguments = as_strings(task.arguments),
                       .environment = as_strings(task.environment),
                       .folder = folder};
   launch.environment.push_back("PWD=" + folder);
@@ -151,13 +152,13 @@ Exited run_command(const CommandTask& task, const std::string& folder, jobs::Con
     if (wire::free_bytes(context.workshop()) < kNearlyFull) throw jobs::Unable("its disk is full");
     if (status && WIFSIGNALED(*status)) {
       const std::string last_words = jobs::run::last_lines(tail);
-      throw std::runtime_error("it " + jobs::describe_exit(*status) +
+      throw std::runtime_error("it " + wire::describe_exit(*status) +
                                (last_words.empty() ? "" : "\n" + last_words));
     }
     const std::string missing = status == W_EXITCODE(kNotFound, 0) ? missing_program(tail) : "";
     if (is_the_devices_lack(missing, task))
       throw jobs::Unable(wire::printable(missing) + " is not installed");
-    context.fail(status ? jobs::describe_exit(*status)
+    context.fail(status ? wire::describe_exit(*status)
                         : fmt::format("ran out of time (--task-timeout {})",
                                       wire::format_duration(task.timeout.value())));
   }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "formats/source.hpp"
+
+namespace skep::formats {
+
+struct Decoding {
+  bool installed = true;
+  bool succeeded = false;
+  /// The first error that it met. It may have gone on after that.
+  std::string complaint;
+};
+
+/// Has the `ffmpeg` program write the first sound track of `source` to `wav`, as float64 samples.
+/// It can open no other file and no address, whatever `source` holds.
+Decoding decode_with_ffmpeg(const Source& source, const std::string& wav);
+
+}  // namespace skep::formats
