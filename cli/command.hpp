@@ -17,6 +17,8 @@ enum class Exit {
   failure = 1,
   bad_input = 2,
   unreachable = 3,
+  /// The command that was given a claimed tuple failed.
+  unhandled = 4,
   interrupted = 130,
 };
 

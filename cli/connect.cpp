@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/console.hpp"
+#include "cli/minder.hpp"
 #include "cli/signals.hpp"
 #include "node/private_grid.hpp"
 #include "wire/file.hpp"
@@ -31,6 +32,7 @@ client::Client Connector::connect() {
 
 client::Client Connector::start_private_grid(const std::vector<std::string>& kernels) {
   const std::string folder = scratch_folder() + "/grid";
+  minder_ = mind_folder(scratch_folder());
   wire::make_folders(folder);
   return interruptible(node::start_private_grid(folder, kernels));
 }

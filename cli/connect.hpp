@@ -20,6 +20,7 @@ class Connector {
 
   wire::Duration timeout_ = client::ConnectOptions().timeout;
   std::shared_ptr<void> reaction_;
+  std::shared_ptr<void> minder_;
 };
 
 }  // namespace skep::cli

@@ -7,6 +7,7 @@
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
 #include "cli/progress.hpp"
+#include "cli/run_outputs.hpp"
 #include "client/job_status.hpp"
 
 namespace skep::cli {
@@ -144,7 +145,16 @@ struct ResultCommand : OneJob {
   Exit run() {
     const client::Client client = connector.connect();
     const client::Job found = client.job(id);
-    return present(client, found, *make_presenter(found.status().kind, destination));
+    const JobStatus status = found.status();
+    const bool commands = status.kind == client::kCommandKind;
+    if (commands && destination.output.empty()) {
+      destination.output = remembered_output(status);
+      if (!destination.output.empty())
+        say(fmt::format("its files go to {}, as before", wire::printable(destination.output)));
+    }
+    const std::unique_ptr<Presenter> presenter = make_presenter(status.kind, destination);
+    if (commands && !destination.output.empty()) remember_output(status, destination.output);
+    return present(client, found, *presenter);
   }
 };
 
@@ -182,7 +192,10 @@ struct RemoveCommand {
     const client::Client client = connector.connect();
     std::map<std::string, client::Job> jobs;
     for (const std::string& id : ids) jobs.emplace(id, client.job(id));
-    for (const auto& [id, job] : jobs) job.remove();
+    for (const auto& [id, job] : jobs) {
+      job.remove();
+      forget_output(id);
+    }
     return Exit::success;
   }
 };

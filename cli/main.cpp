@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/minder.hpp"
 #include "cli/signals.hpp"
 #include "jobs/process_linux.hpp"
 #include "node/settings.hpp"
@@ -79,6 +80,7 @@ int main(int argc, char** argv) {
     return skep::jobs::serve_kinds(
         {{skep::client::kCommandKind, skep::worker::make_command_kind()}});
   }
+  if (argc > 2 && argv[1] == kMinderWord) return run_minder({argv + 2, argv + argc});
   skep::jobs::keep_freed_memory();
   const int code = run_program({argv + 1, argv + argc});
   remove_scratch_folder();

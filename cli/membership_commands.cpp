@@ -47,7 +47,8 @@ struct LeaveCommand {
         say("the grid was not told, so it lists this device until `skep revoke` is run there");
     }
     home.forget_identity();
-    for (const char* name : {"cache", "downloads", "scratch", "underway", "servers.json"})
+    for (const char* name :
+         {"cache", "downloads", "outputs", "scratch", "underway", "servers.json"})
       wire::remove_tree(home / name);
     return Exit::success;
   }

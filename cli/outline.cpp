@@ -72,7 +72,8 @@ constexpr std::string_view kConventions =
 constexpr std::string_view kExitCodes =
     "0 is success. 1: the job failed, was cancelled or ran out of time, or no tuple matched. 2: "
     "bad usage or "
-    "input. 3: the grid cannot be reached, or refuses this device. 130: interrupted.";
+    "input. 3: the grid cannot be reached, or refuses this device. 4: the command of `tuple claim` "
+    "failed. 130: interrupted.";
 
 }  // namespace
 

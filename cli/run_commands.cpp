@@ -1,12 +1,16 @@
 // run and logs.
 
 #include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/presenters.hpp"
+#include "cli/run_outputs.hpp"
 #include "cli/signals.hpp"
 #include "cli/submit.hpp"
 #include "client/job_tuples.hpp"
@@ -17,10 +21,22 @@
 namespace skep::cli {
 namespace {
 
+/// One of `S_IFIFO`, `S_IFSOCK`, `S_IFREG` and the like.
+mode_t stdin_type() {
+  struct stat status {};
+  return fstat(STDIN_FILENO, &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+/// What poll says of standard input within that many milliseconds.
+int stdin_events(int wait) {
+  pollfd input{STDIN_FILENO, POLLIN};
+  return poll(&input, 1, wait) > 0 ? input.revents : 0;
+}
+
 class RunPresenter final : public Presenter {
  public:
   explicit RunPresenter(const Destination& destination)
-      : folder_(destination.output.empty() ? "." : destination.output) {}
+      : folder_(destination.output.empty() ? "." : destination.output, delivery_records()) {}
 
   void begin(const client::Job& job, jobs::PieceReader& reader) override {
     collector_.emplace(job.order(), job.status().round, reader, folder_,
@@ -44,11 +60,11 @@ struct RunCommand {
     const auto add_to = [](std::vector<std::string>& words) {
       return [&words](const std::string& word) { words.push_back(word); };
     };
-    command.arguments("COMMAND",
-                      "After --. {} is the item, {.} the item without its extension, {NAME} a "
-                      "parameter, and {{}} a "
-                      "literal {}",
-                      stray, &options.command);
+    command.arguments(
+        "COMMAND",
+        "After --. {} is the item, {.} the item without its extension, {/} its last part, {//} its "
+        "folder, {/.} both cuts, {#} its number, {NAME} a parameter, and {{}} a literal {}",
+        stray, &options.command);
     command.option("-o,--output", "DIR",
                    "Where the files that tasks make come back to (default: here)",
                    destination.output);
@@ -56,6 +72,7 @@ struct RunCommand {
                      add_to(options.send));
     command.repeated("--collect", "GLOB", "Bring back only the files that match; may be repeated",
                      add_to(options.collect));
+    command.flag("--hidden", "Walks of folders take hidden files too", options.hidden);
     command.flag("--shell",
                  "COMMAND is one string for /bin/sh; what is substituted is quoted for you",
                  options.shell);
@@ -66,6 +83,7 @@ struct RunCommand {
     items.list("--each", "PATH", "Files, each sent to its task; folders are walked",
                add_to(options.each));
     items.option("--lines", "FILE", "The lines of a file; - is stdin", options.lines);
+    items.flag("--null", "NULs, not line ends, separate the items of --lines", options.null);
     items.option("--range", "A..B", "Whole numbers, with both ends", options.range);
     items.repeated("--param", "NAME=V1,V2", "Every combination of the values; may be repeated",
                    add_to(options.params));
@@ -95,19 +113,41 @@ struct RunCommand {
           fmt::format("'{}' stands before the --, after which the command goes", stray.front()));
     }
     submitter.expect(client::kCommandKind, destination);
+    take_stdin();
     if (Submitter::is_on_grid(options.each) || Submitter::is_on_grid(options.send) ||
         Submitter::is_on_grid({options.lines})) {
       options.lines = submitter.upload(options.lines);
+      options.input = submitter.upload(options.input);
       require_a_willing_device();
-      options.each = submitter.upload(options.each, jobs::run::gather_items);
-      options.send = submitter.upload(options.send, jobs::run::gather_sent);
+      options.each = submitter.upload(options.each, jobs::run::gather_items, options.hidden);
+      options.send = submitter.upload(options.send, jobs::run::gather_sent, options.hidden);
       return submitter.submit(jobs::desk::Submission{.kind = client::kCommandKind, .run = options});
     }
     jobs::RunBuilder builder(options, scratch_folder());
     require_a_willing_device();
+    if (submitter.is_private()) builder.copy_sent_files();
     submitter.announce(builder.item_bytes());
     return submitter.submit(builder.finish(
         [&](std::vector<wire::Content> files) { return submitter.store(std::move(files)); }));
+  }
+
+  void take_stdin() {
+    constexpr int kPatienceMillis = 2000;
+    const mode_t type = stdin_type();
+    if (options.command.empty() || (type != S_IFIFO && type != S_IFSOCK && type != S_IFREG)) return;
+    if (options.item_sources() == 0) {
+      const bool silent = stdin_events(kPatienceMillis) == 0;
+      // Node.js and others give every child a socket, which they neither write to nor close.
+      if (silent && type == S_IFSOCK)
+        return say("standard input is a socket that has sent nothing, so the task gets none");
+      if (silent)
+        say("waiting for the end of standard input, which the task gets; if it has none, add "
+            "</dev/null");
+      options.input = "-";
+    } else if (options.lines != "-" && !options.lines.starts_with("/dev/") &&
+               lseek(STDIN_FILENO, 0, SEEK_CUR) < 0 && (stdin_events(0) & POLLIN) != 0) {
+      say("standard input is not read: only a job with no items gets it");
+    }
   }
 
   /// Before anything is uploaded. A device that is only away for now is worth waiting for.
@@ -152,11 +192,12 @@ struct LogsCommand {
     }
     GridReader reader(client);
     jobs::RunLogs logs(std::move(order), reader, print_out);
-    job.follow(
-        {.part = [&](const client::Part& part) { logs.add(part); },
-         .news =
-             [&](const client::TaskNews& one) { logs.add_news(one.task, one.device, one.news); },
-         .until_end = follow});
+    job.follow({.part = [&](const client::Part& part) { logs.add(part); },
+                .news =
+                    [&](const client::TaskNews& one) {
+                      logs.add_news(one.task, one.device, one.news, one.logs);
+                    },
+                .until_end = follow});
     return Exit::success;
   }
 };

@@ -8,6 +8,7 @@
 #include <thread>
 #include "cli/console.hpp"
 #include "cli/progress.hpp"
+#include "cli/run_outputs.hpp"
 #include "cli/signals.hpp"
 #include "client/home.hpp"
 #include "wire/expected.hpp"
@@ -66,9 +67,11 @@ void Submitter::declare(const Command& command) {
 
 void Submitter::expect(const std::string& kind, const Destination& destination) {
   local_ = local_ || !client::Home().pairing();
-  if (!detach_) {
+  if (kind == client::kCommandKind && !local_) folder_to_remember_ = destination.output;
+  if (!detach_ || !folder_to_remember_.empty()) {
     presenter_ = make_presenter(kind, destination);
-  } else if (!destination.output.empty() || !destination.plot.empty() || destination.json) {
+  } else if ((!destination.output.empty() && kind != client::kCommandKind) ||
+             !destination.plot.empty() || destination.json) {
     throw wire::BadInput("with --detach, give -o, --plot and --json to `skep result` instead");
   } else if (local_) {
     throw wire::BadInput(
@@ -115,6 +118,7 @@ Exit Submitter::submit(jobs::Draft draft) {
 }
 
 Exit Submitter::see_through(const client::Job& job, bool own) {
+  if (!folder_to_remember_.empty()) remember_output(job.status(), folder_to_remember_);
   if (detach_) {
     print_out(job.id() + "\n");
     if (terms_.deadline) warn_if_it_will_be_late(job);

@@ -40,7 +40,7 @@ class Submitter {
   std::string upload(const std::string& word);
   /// The same for `--each` or `--send`, whose local paths `gather` finds.
   std::vector<std::string> upload(const std::vector<std::string>& words,
-                                  decltype(&jobs::run::gather_items) gather);
+                                  decltype(&jobs::run::gather_items) gather, bool hidden);
   Exit submit(jobs::desk::Submission submission);
 
  private:
@@ -58,6 +58,8 @@ class Submitter {
   std::optional<client::Client> client_;
   std::unique_ptr<client::Posting> posting_;
   std::unique_ptr<Presenter> presenter_;
+  /// Of a job of commands: its `-o`.
+  std::string folder_to_remember_;
   std::shared_ptr<class ProgressBar> bar_;
 };
 

@@ -47,11 +47,11 @@ std::string Submitter::upload(const std::string& word) {
 }
 
 std::vector<std::string> Submitter::upload(const std::vector<std::string>& words,
-                                           decltype(&jobs::run::gather_items) gather) {
+                                           decltype(&jobs::run::gather_items) gather, bool hidden) {
   std::vector<std::string> paths = words;
   std::erase_if(paths, names_grid_data);
   std::vector<std::string> notes;
-  const std::vector<jobs::run::LocalFile> files = gather(paths, notes);
+  const std::vector<jobs::run::LocalFile> files = gather(paths, {hidden}, notes);
   // Each is named in the one tuple that asks the root to post the job.
   constexpr std::size_t kMostFilesBesideReferences = 10'000;
   if (files.size() > kMostFilesBesideReferences) {
@@ -64,8 +64,8 @@ std::vector<std::string> Submitter::upload(const std::vector<std::string>& words
   auto file = files.begin();
   const auto upload_next = [&] {
     if (!file->folder)
-      references.push_back(
-          jobs::desk::blob_reference(client().put_blob(file->path), file->name, file->executable));
+      references.push_back(jobs::desk::blob_reference(client().put_blob(file->content()),
+                                                      file->name, file->executable));
     ++file;
   };
   // The files come in the order of the words that they were found under.

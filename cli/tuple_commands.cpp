@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
+#include "cli/minder.hpp"
 #include "cli/signals.hpp"
 #include "cli/tuple_text.hpp"
 #include "wire/file.hpp"
@@ -126,7 +127,14 @@ struct OutCommand : TupleOptions {
 struct InCommand : WaitingQuery {
   Exit run() {
     const wire::Template wanted = required_pattern();
-    return print_match(space().in(wanted, timeout));
+    const client::Space source = space();
+    const std::optional<wire::Tuple> tuple = source.in(wanted, timeout);
+    try {
+      return print_match(tuple);
+    } catch (...) {
+      source.out(tuple.value());  // Its reader has gone, or its disk is full.
+      throw;
+    }
   }
 };
 
@@ -167,7 +175,8 @@ struct WatchCommand : WaitingQuery {
     const wire::Template wanted = pattern();
     space().watch(
         wanted, [](const wire::Tuple& tuple) { return print_match(tuple) == Exit::success; },
-        timeout);
+        timeout,
+        [] { say("there was a gap: tuples that were written and taken during it are not shown"); });
     return Exit::success;
   }
 };
@@ -187,20 +196,21 @@ struct ClaimCommand : WaitingQuery {
     // A file, so that a command which never reads its input blocks nothing.
     const wire::File input(memfd_create("tuple", MFD_CLOEXEC), "the command's input");
     input.write_at(0, wire::to_json(claim->tuple()) + "\n");
-    pid_t child = 0;
+    std::optional<MindedCommand> child;
     try {
-      child = wire::spawn({.arguments = command_line,
-                           .descriptors = {input.descriptor(), STDOUT_FILENO, STDERR_FILENO}});
+      child.emplace(command_line, input);
     } catch (const std::system_error& error) {
       claim->release();
       throw wire::BadInput(fmt::format("cannot run {}: {}", command_line.front(), error.what()));
     }
-    auto relay = react_to_signal([child](int signal) { kill(child, signal); });
-    const int status = wire::reap(child);
+    auto relay = react_to_signal([&child](int signal) { child->signal(signal); });
+    const int status = child->wait();
     relay = nullptr;
-
-    if (status != 0) {
+    // A command that was told to stop may exit 0 with its work half done.
+    if (signal_received() != 0) {
       claim->release();
+    } else if (status != 0) {
+      claim->fail();
       say(fmt::format("{} {}, so the tuple is back", command_line.front(),
                       wire::describe_exit(status)));
     } else if (claim->complete()) {
@@ -208,7 +218,7 @@ struct ClaimCommand : WaitingQuery {
     } else {
       say("the claim lapsed before the command ended, so the tuple may be handled again");
     }
-    return Exit::failure;
+    return Exit::unhandled;
   }
 };
 

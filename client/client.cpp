@@ -114,7 +114,7 @@ Posting Client::prepare(const std::string& id, const Terms& terms) const {
   const wire::ServerId results =
       taken ? *taken
             : pick_host(*connection_, online, &Presence::hosts_results, connection_->root(), false);
-  return {connection_, id, terms, results,
+  return {connection_, id, terms.bounded(), results,
           pick_host(*connection_, online, &Presence::hosts_work, results, true)};
 }
 

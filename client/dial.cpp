@@ -27,7 +27,7 @@ class Downloads {
     const std::string folder = lock_ ? home / "downloads" : temporary_->path();
     const auto yesterday = std::filesystem::file_time_type::clock::now() - std::chrono::days(1);
     std::error_code missing;
-    if (std::filesystem::last_write_time(folder + "/drafts", missing) < yesterday) {
+    if (lock_ && std::filesystem::last_write_time(folder + "/drafts", missing) < yesterday) {
       wire::remove_tree(folder);
     }
     store_ = space::open_blob_folder(folder, space::Syncing::off);

@@ -128,7 +128,9 @@ JobStatus Job::follow(const Observer& observer) const {
     // Parts are written with the record, so after a final record all of them are there.
     if (observer.part) parts.drain([&](const Answer& answer) { observer.part(answer.part); });
     if (observer.news) {
-      news.drain([&](const News& one) { observer.news({one.task, one.device, one.news}); });
+      news.drain([&](const News& one) {
+        observer.news({one.task, one.device, one.news, one.logs});
+      });
     }
     if (is_final(record.state) || !observer.until_end) return status;
 

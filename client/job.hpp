@@ -24,6 +24,8 @@ struct JobStatus {
   };
 
   std::string id;
+  /// Tells it from a removed job that had the same id.
+  std::string uid;
   std::string kind;
   std::string title;
   JobState state = JobState::queued;
@@ -66,6 +68,8 @@ struct TaskNews {
   std::int64_t task = 0;
   std::string device;
   wire::Value news;
+  /// If it was stopped with its job: all that it had printed.
+  std::vector<wire::Piece> logs;
 };
 
 /// A job on the grid. Calls block, and throw `wire::Error`. Destroying it does not affect the job.

@@ -58,6 +58,7 @@ std::string why_no_executer(const std::vector<Presence>& online, const std::stri
 
 JobStatus status_of(const Record& record, wire::Duration age, const std::vector<Presence>* online) {
   JobStatus status{.id = record.run.job,
+                   .uid = record.run.uid,
                    .kind = record.kind,
                    .title = record.title,
                    .state = record.state,

@@ -197,14 +197,16 @@ struct Checkpoint {
   SKEP_FIELDS(stage, task, attempt, sequence, state, checksum, server)
 };
 
-/// What a running task has to say. It is fleeting.
+/// What a running task has to say. It is fleeting, but for the last word of a task that was stopped
+/// with its job. That has the task's `logs`, and stays.
 struct News {
   SKEP_TYPE(news)
   std::int64_t stage = 0;
   std::int64_t task = 0;
   std::string device;
   wire::Value news;
-  SKEP_FIELDS(stage, task, device, news)
+  std::vector<wire::Piece> logs;
+  SKEP_FIELDS(stage, task, device, news, logs)
 };
 
 /// The cluster and the device that give a job preference.

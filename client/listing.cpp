@@ -76,8 +76,12 @@ class Mirror {
 
 class Follower {
  public:
-  Follower(Session& session, wire::Read read, wire::Done<Entries> arrived)
-      : session_(session), read_(std::move(read)), arrived_(std::move(arrived)) {
+  Follower(Session& session, wire::Read read, wire::Done<Entries> arrived,
+           std::function<void()> gap)
+      : session_(session),
+        read_(std::move(read)),
+        arrived_(std::move(arrived)),
+        gap_(std::move(gap)) {
     read_.follow = true;
     read_.limit = wire::limits::kPageTuples;
     if (read_.timeout) deadline_ = session.loop().now() + *read_.timeout;
@@ -91,6 +95,7 @@ class Follower {
       auto arrived = lifetime_.bind(arrived_);  // It may drop this follower.
       if (!page) return arrived(page.error());
       read_.after = page->cursor;
+      if (page->gap && gap_) gap_();
       if (!page->following && page->more) ask();
       if (!page->entries.empty()) arrived(std::move(page->entries));
       if (!page->following && !page->more) arrived(Entries());
@@ -100,6 +105,7 @@ class Follower {
   Session& session_;
   wire::Read read_;
   wire::Done<Entries> arrived_;
+  std::function<void()> gap_;
   std::optional<wire::Instant> deadline_;
   Handle request_;
   wire::Lifetime lifetime_;
@@ -129,8 +135,9 @@ Handle mirror(Session& session, std::string space, std::function<void(const Entr
   return std::make_shared<Mirror>(session, std::move(space), std::move(changed));
 }
 
-Handle follow(Session& session, wire::Read read, wire::Done<Entries> arrived) {
-  return std::make_shared<Follower>(session, std::move(read), std::move(arrived));
+Handle follow(Session& session, wire::Read read, wire::Done<Entries> arrived,
+              std::function<void()> gap) {
+  return std::make_shared<Follower>(session, std::move(read), std::move(arrived), std::move(gap));
 }
 
 }  // namespace skep::client

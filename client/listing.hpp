@@ -21,7 +21,9 @@ wire::Read read_key(std::string space, std::string key);
                             std::function<void(const Entries&)> changed);
 
 /// Calls `arrived` with each match of `read` once, in order, across reconnections. It ends with an
-/// error, or with an empty page when the read's timeout is up.
-[[nodiscard]] Handle follow(Session& session, wire::Read read, wire::Done<Entries> arrived);
+/// error, or with an empty page when the read's timeout is up. `gap` is called before a page if
+/// matches may have come and gone while the read was not open.
+[[nodiscard]] Handle follow(Session& session, wire::Read read, wire::Done<Entries> arrived,
+                            std::function<void()> gap = {});
 
 }  // namespace skep::client

@@ -1,5 +1,7 @@
 #include "client/space.hpp"
 
+#include <exception>
+
 #include "client/connection.hpp"
 #include "wire/codec.hpp"
 #include "wire/limits.hpp"
@@ -26,6 +28,7 @@ struct Claim::Held {
   std::vector<wire::Tuple> tuples;
   /// Renews the lease. Absent once the claim has ended.
   std::optional<Pending<wire::Ok>> keeper;
+  int exceptions_before = std::uncaught_exceptions();
 
   /// False if the claim had lapsed.
   bool end(wire::Batch batch) {
@@ -38,8 +41,10 @@ struct Claim::Held {
 
   ~Held() {
     if (!keeper) return;
-    connection->on_loop<wire::Ok>([claim = id](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
-      grid.root().commit({.changes = {wire::Release{claim}}});
+    const wire::Release release{.claim = id,
+                                .failed = std::uncaught_exceptions() > exceptions_before};
+    connection->on_loop<wire::Ok>([release](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
+      grid.root().commit({.changes = {release}});
       return Handle();
     });
   }
@@ -62,6 +67,8 @@ bool Claim::complete(const std::vector<wire::Tuple>& results) {
 }
 
 void Claim::release() { held_->end({.changes = {wire::Release{held_->id}}}); }
+
+void Claim::fail() { held_->end({.changes = {wire::Release{.claim = held_->id, .failed = true}}}); }
 
 void Space::out(wire::Tuple tuple, std::optional<wire::Duration> ttl) const {
   std::vector<wire::Tuple> one;
@@ -156,14 +163,20 @@ void Space::list(const wire::Template& pattern, const Visitor& visit) const {
   }
 }
 
-void Space::watch(const wire::Template& pattern, const Visitor& visit, Timeout timeout) const {
+void Space::watch(const wire::Template& pattern, const Visitor& visit, Timeout timeout,
+                  const std::function<void()>& gap) const {
   const wire::Read read{.space = name_, .match = pattern, .timeout = timeout};
-  auto pages = connection_->on_loop<Entries>([read](Grid& grid, wire::Done<Entries> done) {
-    return follow(grid.root(), read, std::move(done));
+  // No page stands for a gap.
+  auto pages = connection_->on_loop<std::optional<Entries>>([read](Grid& grid, const auto& done) {
+    const auto arrived = [done](wire::Expected<Entries> page) {
+      page ? done(std::optional(std::move(*page))) : done(page.error());
+    };
+    return follow(grid.root(), read, arrived, [done] { done(std::optional<Entries>()); });
   });
   for (;;) {
-    const Entries entries = pages.next();
-    if (entries.empty() || !visit_all(entries, visit)) return;
+    const std::optional<Entries> entries = pages.next();
+    if (!entries && gap) gap();
+    if (entries && (entries->empty() || !visit_all(*entries, visit))) return;
   }
 }
 

@@ -34,6 +34,9 @@ class Claim {
   bool complete(const std::vector<wire::Tuple>& results = {});
   /// Returns the tuple now.
   void release();
+  /// The same, after failing at it: it is not claimed again for a time that grows with each
+  /// failure. A claim that an exception destroys does this too.
+  void fail();
 
  private:
   friend class Space;
@@ -78,7 +81,9 @@ class Space {
   /// Visits the matches, oldest first, a page at a time.
   void list(const wire::Template& pattern, const Visitor& visit) const;
   /// The same, and then each new match as it is written, even one that is taken at once.
-  void watch(const wire::Template& pattern, const Visitor& visit, Timeout timeout = kForever) const;
+  /// While the link is down, matches may come and go unseen. `gap` is told when some may have.
+  void watch(const wire::Template& pattern, const Visitor& visit, Timeout timeout = kForever,
+             const std::function<void()>& gap = {}) const;
 
   [[nodiscard]] const std::string& name() const { return name_; }
 

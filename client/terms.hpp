@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+
 #include "wire/fields.hpp"
+#include "wire/limits.hpp"
 
 namespace skep::client {
 
@@ -46,6 +49,16 @@ struct Terms {
   /// How long it is kept once it has ended. Absent is until `kRetention` after it is fetched.
   std::optional<wire::Duration> keep;
   SKEP_FIELDS(needs, min_tasks, priority, timeout, deadline, spares, task_timeout, keep)
+
+  /// With each duration cut to a century, so that it can be added to a time.
+  [[nodiscard]] Terms bounded() const {
+    Terms cut = *this;
+    for (auto* duration : {&cut.timeout, &cut.deadline, &cut.task_timeout, &cut.keep}) {
+      if (*duration)
+        *duration = std::clamp(**duration, wire::Duration::zero(), wire::limits::kLongest);
+    }
+    return cut;
+  }
 };
 
 enum class JobState { queued, running, done, failed, cancelled };

@@ -204,10 +204,8 @@ void Composition::save(Ledger next, const Ledger::Round& round, const client::St
   for (std::string& key : std::exchange(report_keys_, {})) {
     batch.changes.emplace_back(wire::Remove{run_.report_space(), std::move(key)});
   }
-  if (next.ended()) {
-    batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::News>()});
-  }
   if (next.record().state == client::JobState::done) {
+    batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::News>()});
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Checkpoint>()});
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Letter>()});
   }

@@ -61,7 +61,7 @@ void Composition::make_tasks(std::int64_t number, std::vector<std::int64_t> inde
     if (outcome.verdict != client::Verdict::done) return strike(outcome);
     auto tasks =
         wire::attempt([&] { return wire::from_value<std::vector<client::Task>>(outcome.value); });
-    if (!tasks || tasks->size() != count)
+    if (!tasks || tasks->empty() || tasks->size() > count)
       return strike({client::Verdict::crashed, "it made no tasks"});
     then(std::move(*tasks));
   };

@@ -1,6 +1,7 @@
 #include "formats/encoding.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "formats/bytes.hpp"
 #include "wire/text.hpp"
@@ -26,14 +27,18 @@ bool is_text_unit(std::uint32_t unit) {
 bool reads_as_text(std::string_view head, Encoding encoding) {
   std::size_t units = 0;
   std::size_t ascii = 0;
+  bool vouched = false;
   for (std::size_t at = 0; at + encoding.unit_bytes <= head.size(); at += encoding.unit_bytes) {
     const std::uint32_t unit = unit_at(head, at, encoding);
     if (!is_text_unit(unit)) return false;
     ++units;
     if (unit < 0x80 || unit == kByteOrderMark) ++ascii;
+    vouched = vouched || unit == kByteOrderMark ||
+              (unit < 0x80 && std::strchr("\n\r\t,; ", static_cast<int>(unit)) != nullptr);
   }
-  // Any bytes at all make wide characters, but a table of numbers is mostly ASCII.
-  return encoding.unit_bytes == 1 || ascii > units / 2;
+  // Any bytes at all make wide characters, but a table of numbers is mostly ASCII. So is a list
+  // of single letters with NULs between them, which has no mark, line end or separator.
+  return encoding.unit_bytes == 1 || (vouched && ascii > units / 2);
 }
 
 void append_utf8(std::string& text, std::uint32_t code) {

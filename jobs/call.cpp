@@ -1,6 +1,7 @@
 #include "jobs/call.hpp"
 
 #include "wire/codec.hpp"
+#include "wire/limits.hpp"
 #include "wire/match.hpp"
 
 namespace skep::jobs {
@@ -18,8 +19,10 @@ wire::Value dispatch(JobKind& kind, Invocation& invocation, Context& context) {
           },
           [&](const TasksCall& call) {
             wire::List tasks;
+            std::size_t bytes = 0;
             for (const std::int64_t index : call.indexes) {
               tasks.push_back(wire::to_value(kind.task(call.order, call.stage, index, context)));
+              if ((bytes += wire::encode(tasks.back()).size()) >= wire::limits::kPageBytes) break;
             }
             return wire::Value(std::move(tasks));
           },
@@ -43,8 +46,9 @@ Outcome outcome_of(const wire::Error& error) {
 }
 
 Outcome perform(JobKind& kind, Invocation invocation, const Line& line) {
-  Context context(std::move(invocation.inputs), invocation.scratch.data,
-                  {invocation.workshop.data, std::move(invocation.checkpoint), line});
+  Context context(
+      std::move(invocation.inputs), invocation.scratch.data,
+      {invocation.workshop.data, std::move(invocation.checkpoint), line, invocation.slots});
   try {
     wire::Value value = dispatch(kind, invocation, context);
     return {.failure = context.failure(),

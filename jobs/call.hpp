@@ -29,7 +29,7 @@ struct SplitCall {
   SKEP_FIELDS(order, capacity)
 };
 
-/// A list of `Task`.
+/// A list of `Task`: of the first indexes only, if those are enough to fill a batch.
 struct TasksCall {
   SKEP_TYPE(tasks)
   Order order;
@@ -73,6 +73,8 @@ struct Invocation {
   std::optional<std::int64_t> memory_cap;
   /// Passing the cap shows that this device is too small, not that the task is at fault.
   bool cap_is_lack = false;
+  /// How many of the device's slots it has.
+  std::int64_t slots = 1;
   std::optional<wire::Content> checkpoint;
   /// The runner sets these, for `Context`.
   wire::Bytes scratch;
@@ -80,13 +82,15 @@ struct Invocation {
   /// For the runner alone: a process serves only calls with the same owner.
   std::string owner;
   SKEP_TERSE
-  SKEP_FIELDS(kind, call, inputs, memory_cap, cap_is_lack, checkpoint, scratch, workshop)
+  SKEP_FIELDS(kind, call, inputs, memory_cap, cap_is_lack, slots, checkpoint, scratch, workshop)
 };
 
 struct Said {
   SKEP_TYPE(said)
   wire::Value news;
-  SKEP_FIELDS(news)
+  /// Files to which it appends all that it prints. They are kept if it is stopped with its job.
+  std::vector<wire::Bytes> logs;
+  SKEP_FIELDS(news, logs)
 };
 
 struct Saved {

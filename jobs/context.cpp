@@ -65,8 +65,8 @@ void Context::skip_checkpoint() const {
   if (extras_.line.save) extras_.line.save(std::nullopt);
 }
 
-void Context::report(const wire::Value& news) const {
-  if (extras_.line.report) extras_.line.report(news);
+void Context::report(const wire::Value& news, std::vector<wire::Bytes> logs) const {
+  if (extras_.line.report) extras_.line.report(news, std::move(logs));
 }
 
 }  // namespace skep::jobs

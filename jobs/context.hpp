@@ -8,7 +8,7 @@ namespace skep::jobs {
 
 /// How a running call talks to its device. Each may be null.
 struct Line {
-  std::function<void(const wire::Value& news)> report;
+  std::function<void(const wire::Value& news, std::vector<wire::Bytes> logs)> report;
   /// Nothing says that there is no newer state.
   std::function<void(std::optional<wire::Content> state)> save;
   std::function<bool()> save_wanted;
@@ -21,11 +21,12 @@ class Context {
     std::string workshop;
     std::optional<wire::Content> checkpoint;
     Line line;
+    std::int64_t slots;
   };
 
   /// Large outputs become files whose names start with `scratch`. If that is empty they stay in
   /// memory.
-  Context(std::vector<wire::Content> inputs, std::string scratch, Extras extras = {});
+  Context(std::vector<wire::Content> inputs, std::string scratch, Extras extras = {.slots = 1});
 
   [[nodiscard]] std::size_t input_count() const { return inputs_.size(); }
   /// Valid until the call ends, or until `drop_input`. Aligned for doubles.
@@ -45,6 +46,9 @@ class Context {
   /// the process ends.
   [[nodiscard]] const std::string& workshop() const { return extras_.workshop; }
 
+  /// How many cores this call may use.
+  [[nodiscard]] std::int64_t slots() const { return extras_.slots; }
+
   /// What an earlier attempt at this task saved last, on any device.
   [[nodiscard]] const std::optional<wire::Content>& checkpoint() const {
     return extras_.checkpoint;
@@ -58,7 +62,8 @@ class Context {
   void skip_checkpoint() const;
 
   /// Tells clients that follow the job how a running task is getting on. It may be lost.
-  void report(const wire::Value& news) const;
+  /// `logs` are as in `Said`.
+  void report(const wire::Value& news, std::vector<wire::Bytes> logs = {}) const;
 
   /// In `execute`: makes the result a failed one, which is final and is not a strike.
   void fail(std::string why) { failure_ = std::move(why); }

@@ -37,7 +37,10 @@ class InlineRunner final : public Runner {
           const auto save = [&](std::optional<wire::Content> state) {
             if (tell.saved) tell.saved({std::move(state)});
           };
-          return perform(*kind->second, invocation, {tell.said, save, [] { return true; }});
+          const auto report = [&](const wire::Value& news, std::vector<wire::Bytes> logs) {
+            if (tell.said) tell.said({news, std::move(logs)});
+          };
+          return perform(*kind->second, invocation, {report, save, [] { return true; }});
         });
   }
 

@@ -41,7 +41,10 @@ class Supervisor {
     save_asked_ = checkpoints_ = false;
     auto next_save = Clock::now() + kCheckpointInterval;
     bool answering = false;
-    const Line line{.report = [&](const wire::Value& news) { send(Said{news}); },
+    const Line line{.report =
+                        [&](const wire::Value& news, std::vector<wire::Bytes> logs) {
+                          send(Said{news, std::move(logs)});
+                        },
                     .save =
                         [&](std::optional<wire::Content> state) {
                           next_save = Clock::now() + kCheckpointInterval;

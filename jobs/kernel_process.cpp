@@ -14,26 +14,17 @@ namespace {
 
 constexpr wire::Duration kPatience = std::chrono::seconds(2);
 
-/// This process's end, and the child's.
-std::pair<wire::File, wire::File> make_sockets() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category());
-  }
-  return {wire::File(ends[0], "a socket"), wire::File(ends[1], "a socket")};
-}
-
 }  // namespace
 
 KernelProcess::KernelProcess(wire::AsioLoop& loop, const std::vector<std::string>& command)
     : loop_(loop) {
-  auto [invocations, child_in] = make_sockets();
-  auto [outcomes, child_out] = make_sockets();
+  auto [invocations, child_in] = wire::socket_pair();
+  auto [outcomes, child_out] = wire::socket_pair();
   static_assert(kInvocationDescriptor == 3 && kOutcomeDescriptor == 4);
   process_ = wire::spawn(
       {.arguments = command,
-       // A process serves one slot. OpenBLAS reads this as it loads, before `main`.
-       .environment = {"OPENBLAS_NUM_THREADS=1"},
+       // A process serves one slot. Libraries read these as they load, before `main`.
+       .environment = thread_limits(1),
        .descriptors = {-1, -1, STDERR_FILENO, child_in.descriptor(), child_out.descriptor()},
        .own_group = true,
        .blocked = {kSaveSignal}});
@@ -89,7 +80,7 @@ void KernelProcess::read_some() {
       if (auto* saved = std::get_if<Saved>(&message); saved != nullptr && events_.saved)
         std::function{events_.saved}(std::move(*saved));  // A copy: it may hang up.
       if (const auto* said = std::get_if<Said>(&message); said != nullptr && events_.said)
-        events_.said(said->news);
+        events_.said(*said);
     }
     if (size > 0) return;
     outcome.failure = "its process " + wire::describe_exit(finish_off());

@@ -80,8 +80,10 @@ std::vector<Process> descendants() {
 
 }  // namespace
 
+void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
 void become_supervisor() {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  adopt_orphans();
   // A device that dies while it has this process stopped must not leave it so.
   prctl(PR_SET_PDEATHSIG, SIGCONT);
   // Tests on a loaded machine set this, or their tasks would starve.
@@ -120,6 +122,13 @@ void end_descendants() {
     if (!reachable) return;  // What is left runs as another user.
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+std::vector<std::string> thread_limits(std::int64_t threads) {
+  std::vector<std::string> settings;
+  for (const char* library : {"OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR"})
+    settings.push_back(fmt::format("{}_NUM_THREADS={}", library, threads));
+  return settings;
 }
 
 std::int64_t resident_bytes() {

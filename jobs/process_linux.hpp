@@ -14,8 +14,11 @@ namespace skep::jobs {
 
 /// Of all of a process's threads. Zero if it is gone.
 wire::Duration processor_time(pid_t process);
+/// Makes this process the parent of its descendants' orphans, so that none can slip away.
+void adopt_orphans();
+
 /// Readies this process to run other people's work: at low priority, with no terminal, deaf to
-/// polite signals, and inheriting its descendants' orphans so that none can slip away.
+/// polite signals, and adopting orphans.
 void become_supervisor();
 /// Whether SIGTERM, SIGINT or SIGHUP has come to this supervisor from outside its own group, since
 /// the last call.
@@ -23,6 +26,9 @@ bool was_told_to_stop();
 
 /// Kills every descendant, however it detached itself, and reaps those that are children.
 void end_descendants();
+/// The variables that hold the usual numerical libraries to this many threads, as `NAME=value`.
+std::vector<std::string> thread_limits(std::int64_t threads);
+
 /// The resident memory of this process and its descendants.
 std::int64_t resident_bytes();
 

@@ -11,7 +11,7 @@ class Runner {
  public:
   struct Events {
     std::function<void(Outcome)> done;
-    std::function<void(const wire::Value& news)> said;
+    std::function<void(const Said&)> said;
     /// A file in it is the receiver's to move or remove.
     std::function<void(Saved)> saved;
   };

@@ -2,6 +2,8 @@
 
 #include <skep/space.hpp>
 
+#include <cstdio>
+
 #include "wire/limits.hpp"
 
 namespace skep {
@@ -18,6 +20,8 @@ bool detail::Lease::complete(const std::vector<wire::Tuple>& results) {
   return claim_->complete(results);
 }
 void detail::Lease::release() { claim_->release(); }
+
+void detail::Lease::fail() { claim_->fail(); }
 
 void Space::write(std::vector<wire::Tuple> tuples, std::optional<Duration> lifetime) const {
   space_->out_all(std::move(tuples), lifetime);
@@ -45,8 +49,13 @@ std::int64_t Space::count_matches(const wire::Template& pattern) const {
 }
 
 void Space::visit(const wire::Template& pattern, bool follow,
-                  const std::function<bool(const wire::Tuple&)>& visitor) const {
-  follow ? space_->watch(pattern, visitor) : space_->list(pattern, visitor);
+                  const std::function<bool(const wire::Tuple&)>& visitor,
+                  const std::function<void()>& gap) const {
+  const auto warn = [] {
+    std::fputs("skep: there was a gap in a watch, which may have missed tuples\n", stderr);
+  };
+  follow ? space_->watch(pattern, visitor, client::kForever, gap ? gap : warn)
+         : space_->list(pattern, visitor);
 }
 
 }  // namespace skep

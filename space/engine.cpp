@@ -146,9 +146,18 @@ wire::Entry Engine::entry_of(const Stored& tuple) const {
           now_ - tuple.born, tuple.used};
 }
 
-bool Engine::shuns(const Stored& tuple, const std::string& device) const {
+void Engine::set_shun(wire::TupleId id, std::optional<Shun> shun) {
+  if (const auto old = shuns_.extract(id)) shun_ends_.erase({old.mapped().until, id});
+  if (!shun) return;
+  shun_ends_.emplace(shun->until, id);
+  shuns_.emplace(id, std::move(*shun));
+}
+
+bool Engine::shuns(const Stored& tuple, const Waiter& taker) const {
   const auto shun = shuns_.find(tuple.id);
   if (shun == shuns_.end()) return false;
+  if (shun->second.resting) return !std::get<wire::Claim>(taker.request).fleeting;
+  const std::string& device = taker.device;
   const std::string& favoured = shun->second.favoured;
   return (!favoured.empty() && favoured != device) ||
          std::ranges::count(shun->second.devices, device) > 0;
@@ -200,6 +209,8 @@ bool Engine::serve(const Waiter& waiter, wire::Read& request, bool due) {
   // A follower pages through a backlog at its own pace. Once registered it is sent everything,
   // because a taker is about to be served.
   page.following = request.follow && !due && (registered || !page.more);
+  page.gap = request.follow && !registered && request.after != wire::TupleId::none &&
+             space.newest_taken > request.after;
   const bool again = page.following && page.more;
   const bool ends = !page.following;
   request.after = page.cursor;
@@ -222,7 +233,7 @@ bool Engine::serve(const Waiter& waiter, const wire::Claim& request, bool due) {
     if (space == nullptr || room.full()) continue;
     any_space = true;
     const auto take = [&](Stored& tuple) {
-      if (!shuns(tuple, waiter.device) && lease.tuples.insert(tuple.id).second) {
+      if (!shuns(tuple, waiter) && lease.tuples.insert(tuple.id).second) {
         if (tuple.claim != wire::ClaimId::none) claims_.release(tuple.claim, {&tuple});
         room.add(tuple);
         answer.entries.push_back(entry_of(tuple));
@@ -280,9 +291,8 @@ void Engine::settle() {
     const Stored* tuple = table_.find(id);
     // A taker of several spaces may prefer another arrival, and leave this one to the next.
     while (tuple != nullptr && tuple->claim == wire::ClaimId::none) {
-      const Waiter* taker =
-          waiters_.taker_of(tuple->space->name, tuple->tuple,
-                            [&](const Waiter& w) { return !shuns(*tuple, w.device); });
+      const Waiter* taker = waiters_.taker_of(tuple->space->name, tuple->tuple,
+                                              [&](const Waiter& w) { return !shuns(*tuple, w); });
       if (taker == nullptr) break;
       wake(taker->ticket);
     }

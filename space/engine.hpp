@@ -76,6 +76,8 @@ class Engine {
     std::vector<std::string> devices;
     wire::Instant until;
     std::string favoured;
+    /// It shuns every claim but a fleeting one, whoever makes it.
+    bool resting = false;
   };
 
   // Batches, in engine_batch.cpp.
@@ -93,7 +95,8 @@ class Engine {
   Space& require_space(const std::string& name);
   [[nodiscard]] std::optional<wire::Instant> deadline_after(wire::Timeout timeout) const;
   [[nodiscard]] wire::Entry entry_of(const Stored& tuple) const;
-  [[nodiscard]] bool shuns(const Stored& tuple, const std::string& device) const;
+  void set_shun(wire::TupleId id, std::optional<Shun> shun);
+  [[nodiscard]] bool shuns(const Stored& tuple, const Waiter& taker) const;
 
   void submit(Waiter waiter, wire::Timeout timeout);
   /// Answers the request if it can be, or must be because its time is up. True if that ends it.

@@ -9,6 +9,11 @@
 namespace skep::space {
 namespace {
 
+/// A tuple whose claim has failed rests for a second, then twice as long each time, up to 17
+/// minutes.
+constexpr wire::Duration kFirstRest = std::chrono::seconds(1);
+constexpr int kMostDoublings = 10;
+
 void check_name(std::string_view what, const std::string& name) {
   if (name.empty() || name.size() > wire::limits::kNameBytes) {
     throw wire::BadInput(fmt::format("{} has 1 to {} bytes", what, wire::limits::kNameBytes));
@@ -96,9 +101,7 @@ wire::TupleId Engine::put(wire::Put put) {
                                         .fleeting = put.fleeting})
                                .id;
   if (!put.shun.empty() || !put.favour.empty()) {
-    const wire::Instant until = *deadline_after(put.shun_for);
-    shuns_[id] = {std::move(put.shun), until, std::move(put.favour)};
-    shun_ends_.emplace(until, id);
+    set_shun(id, Shun{std::move(put.shun), *deadline_after(put.shun_for), std::move(put.favour)});
   }
   arrivals_.push_back(id);
   changed_spaces_.insert(space.name);
@@ -128,7 +131,12 @@ void Engine::change(const wire::Complete& complete) {
 void Engine::change(const wire::Release& release) {
   const std::vector<Stored*> tuples = claims_.held(release.claim, release.tuples);
   claims_.release(release.claim, tuples);
-  for (const Stored* tuple : tuples) arrivals_.push_back(tuple->id);
+  for (Stored* tuple : tuples) {
+    arrivals_.push_back(tuple->id);
+    if (!release.failed) continue;
+    set_shun(tuple->id, Shun{.until = now_ + kFirstRest * (1 << tuple->failures), .resting = true});
+    if (tuple->failures < kMostDoublings) ++tuple->failures;
+  }
 }
 
 void Engine::change(const wire::MakeSpace& make) {
@@ -145,10 +153,7 @@ void Engine::change(const wire::DropSpace& drop) {
 
 void Engine::erase(Stored& tuple) {
   if (tuple.claim != wire::ClaimId::none) claims_.forget(tuple);
-  if (const auto shun = shuns_.find(tuple.id); shun != shuns_.end()) {
-    shun_ends_.erase({shun->second.until, tuple.id});
-    shuns_.erase(shun);
-  }
+  set_shun(tuple.id, std::nullopt);
   changed_spaces_.insert(tuple.space->name);
   table_.erase(tuple);
 }

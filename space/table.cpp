@@ -64,7 +64,11 @@ void Table::load_tuple(std::int64_t id, const Row& row) {
 }
 
 void Table::finish_loading() {
-  for (auto& [name, space] : spaces_) space.revision = journal_.next_id();
+  for (auto& [name, space] : spaces_) {
+    space.newest_taken =
+        wire::TupleId{journal_.last_id()};  // It is not stored, so any may have been.
+    space.revision = journal_.next_id();
+  }
 }
 
 Space* Table::find_space(std::string_view name) {
@@ -165,6 +169,7 @@ Stored& Table::place(Stored tuple) {
 void Table::erase(Stored& tuple) {
   Space& space = *tuple.space;
   const wire::TupleId id = tuple.id;
+  space.newest_taken = std::max(space.newest_taken, id);
   if (tuple.claim == wire::ClaimId::none) space.index.remove(tuple);
   for (const wire::BlobRef& blob : blobs_in(tuple.tuple)) {
     if (--blob_uses_[blob.hash] > 0) continue;
@@ -186,6 +191,7 @@ void Table::set_claim(Stored& tuple, wire::ClaimId claim) {
     tuple.used = true;
     tuple.space->index.add(tuple);
   } else {
+    tuple.space->newest_taken = std::max(tuple.space->newest_taken, tuple.id);
     tuple.space->index.remove(tuple);
   }
 }

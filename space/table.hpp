@@ -26,6 +26,8 @@ struct Stored {
   bool used = false;
   /// Its last field, a map, is only on disk. In its place is a map that names the same blobs.
   bool cold = false;
+  /// How often a claim on it has failed since the server started.
+  std::uint8_t failures = 0;
   Index::Places places;
 };
 
@@ -34,6 +36,8 @@ struct Space {
   std::string name;
   std::optional<wire::Instant> expires;
   std::int64_t revision = 0;
+  /// No tuple with a higher id has been claimed or removed.
+  wire::TupleId newest_taken{};
   std::map<wire::TupleId, Stored> tuples;
   std::unordered_map<std::string_view, Stored*> keys;
   Index index;

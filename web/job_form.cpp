@@ -40,6 +40,9 @@ void read_commands(Form& form, jobs::RunOptions& run, client::Terms& terms) {
   form.get("params", run.params);
   form.get("send", run.send);
   form.get("collect", run.collect);
+  form.get("hidden", run.hidden);
+  form.get("null", run.null);
+  form.get("stdin", run.input);
   form.get("header_once", run.header_once);
   form.get("task_timeout", run.task_timeout);
   form.read("task_output",

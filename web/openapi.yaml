@@ -470,6 +470,9 @@ components:
         params: { type: array, items: { type: string }, description: run }
         send: { type: array, items: { $ref: "#/components/schemas/Input" }, description: run }
         collect: { type: array, items: { type: string }, description: run }
+        hidden: { type: boolean, description: run }
+        "null": { type: boolean, description: run }
+        stdin: { $ref: "#/components/schemas/Input", description: "run, with no items" }
         header_once: { type: boolean, description: run }
         task_timeout: { $ref: "#/components/schemas/Duration", description: "run, and users' kinds" }
         task_output: { type: [integer, string], description: run }

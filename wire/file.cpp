@@ -68,6 +68,31 @@ void remove_from(int parent, const char* name) {
   unlinkat(parent, name, AT_REMOVEDIR);
 }
 
+constexpr std::string_view kTempPrefix = "skep-scratch-";
+constexpr std::size_t kRandomLetters = 6;
+
+File open_folder(const std::string& path) {
+  return {::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), path};
+}
+
+/// Removes this user's temporary folders whose processes were killed, and so hold no lock on them.
+void remove_abandoned(const fs::path& place) {
+  std::error_code error;
+  for (fs::directory_iterator entry(place, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(kTempPrefix) || name.size() != kTempPrefix.size() + kRandomLetters)
+      continue;
+    const File folder = open_folder(entry->path());
+    struct flock wanted {
+      .l_type = F_WRLCK
+    };
+    if (fcntl(folder.descriptor(), F_OFD_GETLK, &wanted) == 0 && wanted.l_type == F_UNLCK &&
+        status_of(folder).st_uid == geteuid())
+      remove_tree(folder.path());
+  }
+}
+
 std::string proc_name(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
 std::string parent_of(const std::string& path) {
@@ -124,10 +149,13 @@ FileVersion File::version() const {
 }
 
 FileVersion File::settled_version() const {
-  constexpr std::chrono::milliseconds kLongestTick(11);
+  timespec resolution{};
+  clock_getres(CLOCK_REALTIME_COARSE, &resolution);
+  // The clock that stamps files can lag by a tick, so it takes two to be past any stamp.
+  const auto ticks = 2 * since_epoch(resolution);
   const auto age =
       std::chrono::system_clock::now().time_since_epoch() - since_epoch(status_of(*this).st_ctim);
-  if (abs(age) < kLongestTick) std::this_thread::sleep_for(kLongestTick - age);
+  if (abs(age) < ticks) std::this_thread::sleep_for(ticks - age);
   const FileVersion settled = version();
   // One long write sets the times as it begins. This takes the file's lock, and so waits for it.
   const off_t position = lseek(descriptor_, 0, SEEK_CUR);
@@ -262,10 +290,25 @@ void PendingFile::publish_synced() {
   sync_folder(parent_of(path_));
 }
 
-TempFolder::TempFolder(const std::string& parent)
-    : path_(fs::absolute(parent.empty() ? fs::temp_directory_path() : fs::path(parent)) /
-            "skep-XXXXXX") {
-  if (mkdtemp(path_.data()) == nullptr) throw_errno("make a folder in", parent_of(path_));
+TempFolder::TempFolder(const std::string& parent) {
+  const char* chosen = std::getenv("TMPDIR");
+  const fs::path place = fs::absolute(!parent.empty()                        ? parent
+                                      : chosen != nullptr && *chosen != '\0' ? chosen
+                                                                             : "/var/tmp");
+  remove_abandoned(place);
+  // It gets its name only once it is locked, or another process would take it for an abandoned one.
+  constexpr std::string_view kUnlocked = "new-";
+  path_ = place / fmt::format("{}{}XXXXXX", kTempPrefix, kUnlocked);
+  if (mkdtemp(path_.data()) == nullptr) throw_errno("make a folder in", place.string());
+  lock_ = open_folder(path_);
+  struct flock held {
+    .l_type = F_RDLCK
+  };
+  std::string named = path_;
+  named.erase(named.size() - kRandomLetters - kUnlocked.size(), kUnlocked.size());
+  if (fcntl(lock_.descriptor(), F_OFD_SETLK, &held) == 0 &&
+      renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, named.c_str(), RENAME_NOREPLACE) == 0)
+    path_ = std::move(named);
 }
 
 TempFolder::~TempFolder() { remove_tree(path_); }

@@ -90,10 +90,11 @@ class PendingFile {
   File file_;
 };
 
-/// A fresh private folder, removed with all that it holds on destruction.
+/// A fresh private folder, removed with all that it holds on destruction. If its process is killed,
+/// the next one that is made beside it removes it.
 class TempFolder {
  public:
-  /// Within `parent`, or the system's temporary folder if that is empty.
+  /// Within `parent`, or else $TMPDIR, or else /var/tmp: /tmp is memory on many systems.
   explicit TempFolder(const std::string& parent = {});
   TempFolder(const TempFolder&) = delete;
   TempFolder& operator=(const TempFolder&) = delete;
@@ -104,6 +105,7 @@ class TempFolder {
 
  private:
   std::string path_;
+  File lock_;
 };
 
 /// Makes `path` and its parents, for the owner alone.

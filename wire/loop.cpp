@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "wire/limits.hpp"
+
 namespace skep::wire {
 
 std::optional<Instant> Loop::next_timer() const {
@@ -31,7 +33,8 @@ std::shared_ptr<void> on_drop(Loop::Action action) {
 void Timer::start(Duration delay, Loop::Action action) {
   stop();
   action_ = std::move(action);
-  place_ = loop_.timers_.emplace(loop_.now() + std::max(delay, Duration(1)), this);
+  place_ =
+      loop_.timers_.emplace(loop_.now() + std::clamp(delay, Duration(1), limits::kLongest), this);
   if (*place_ == loop_.timers_.begin()) loop_.on_earlier_timer();
 }
 

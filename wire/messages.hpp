@@ -104,7 +104,10 @@ struct Page {
   TupleId after{};
   /// Of the space, in the reply to an `Await`.
   std::int64_t revision = 0;
-  SKEP_FIELDS(entries, cursor, more, following, after, revision)
+  /// For a read that starts to follow: tuples past `after` have been taken, and some may have
+  /// matched.
+  bool gap = false;
+  SKEP_FIELDS(entries, cursor, more, following, after, revision, gap)
 };
 
 struct Number {
@@ -232,7 +235,10 @@ struct Release {
   SKEP_TYPE(release)
   ClaimId claim{};
   std::vector<TupleId> tuples;
-  SKEP_FIELDS(claim, tuples)
+  /// Its holder has failed at them. They rest from claims that are not fleeting, for longer each
+  /// time.
+  bool failed = false;
+  SKEP_FIELDS(claim, tuples, failed)
 };
 
 /// Makes a space if it is not there, and sets or clears its time to live.

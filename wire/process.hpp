@@ -7,7 +7,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "wire/file.hpp"
 
 namespace skep::wire {
 
@@ -28,6 +31,9 @@ struct Launch {
 
 /// The child has default signal handling. Throws `std::system_error` if it cannot start.
 pid_t spawn(const Launch& launch);
+
+/// Two connected sockets, one of them for a child. Throws `std::system_error`.
+std::pair<File, File> socket_pair();
 
 struct Finished {
   bool started = false;

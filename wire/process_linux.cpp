@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -80,6 +81,14 @@ pid_t spawn(const Launch& launch) {
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw std::system_error(error, std::generic_category());
   return child;
+}
+
+std::pair<File, File> socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category());
+  }
+  return {File(ends[0], "a socket"), File(ends[1], "a socket")};
 }
 
 Finished run_tool(const std::vector<std::string>& arguments, std::string_view input) {

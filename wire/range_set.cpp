@@ -43,6 +43,12 @@ std::int64_t RangeSet::next_missing(std::int64_t number) const {
   return after == runs_.begin() ? number : std::max(number, std::prev(after)->second);
 }
 
+std::optional<std::int64_t> RangeSet::next_present(std::int64_t number) const {
+  if (contains(number)) return number;
+  const auto after = runs_.upper_bound(number);
+  return after == runs_.end() ? std::nullopt : std::optional(after->first);
+}
+
 Value RangeSet::to_value() const {
   List lengths;
   std::int64_t position = 0;

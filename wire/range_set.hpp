@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 
 #include "wire/value.hpp"
 
@@ -19,6 +20,8 @@ class RangeSet {
   [[nodiscard]] bool contains(std::int64_t number) const { return next_missing(number) != number; }
   /// The least number from `number` on that is not in the set.
   [[nodiscard]] std::int64_t next_missing(std::int64_t number) const;
+  /// The same for one that is.
+  [[nodiscard]] std::optional<std::int64_t> next_present(std::int64_t number) const;
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] std::size_t runs() const { return runs_.size(); }

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "wire/error.hpp"
+#include "wire/limits.hpp"
 
 namespace skep::wire {
 namespace {
@@ -34,15 +35,16 @@ struct Unit {
   double scale;
 };
 
-std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<const Unit> units) {
+/// It is cut to `most`.
+std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<const Unit> units,
+                                           double most) {
   double number = 0;
   const char* end = text.data() + text.size();
   const auto [rest, error] = std::from_chars(text.data(), end, number, std::chars_format::fixed);
   if (error != std::errc() || !(number >= 0)) return std::nullopt;
   for (const Unit& unit : units) {
-    if (unit.suffix == std::string_view(rest, end) && number * unit.scale < 1e17) {
-      return std::llround(number * unit.scale);
-    }
+    if (unit.suffix == std::string_view(rest, end) && number * unit.scale < 1e17)
+      return std::llround(std::min(number * unit.scale, most));
   }
   return std::nullopt;
 }
@@ -148,7 +150,9 @@ double parse_positive(std::string_view text) {
 Duration parse_duration(std::string_view text) {
   constexpr auto kUnits = std::to_array<Unit>(
       {{"", 1e6}, {"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"h", 3600e6}, {"d", 86400e6}});
-  if (const auto micros = parse_quantity(text, kUnits)) return Duration(*micros);
+  if (const auto micros =
+          parse_quantity(text, kUnits, static_cast<double>(limits::kLongest.count())))
+    return Duration(*micros);
   throw BadInput(
       fmt::format("'{}' is not a duration; write it like 500ms, 30s, 10m or 2h", printable(text)));
 }
@@ -156,7 +160,7 @@ Duration parse_duration(std::string_view text) {
 std::int64_t parse_size(std::string_view text) {
   constexpr auto kUnits =
       std::to_array<Unit>({{"", 1}, {"K", 0x1p10}, {"M", 0x1p20}, {"G", 0x1p30}, {"T", 0x1p40}});
-  if (const auto bytes = parse_quantity(text, kUnits)) return *bytes;
+  if (const auto bytes = parse_quantity(text, kUnits, 1e17)) return *bytes;
   throw BadInput(fmt::format("'{}' is not a size; write it like 64M or 2G", printable(text)));
 }
 

@@ -36,7 +36,8 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
 /// Reads a finite number above 0. Throws `BadInput`.
 double parse_positive(std::string_view text);
 
-/// Reads `500ms`, `30s`, `1.5h` or `2d`; a bare number is seconds. Throws `BadInput`.
+/// Reads `500ms`, `30s`, `1.5h` or `2d`; a bare number is seconds. It is cut to a century. Throws
+/// `BadInput`.
 Duration parse_duration(std::string_view text);
 
 /// Reads `512`, `64K`, `64M`, `1.5G` or `1T`, in powers of 1024. Throws `BadInput`.

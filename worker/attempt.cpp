@@ -5,8 +5,6 @@
 namespace skep::worker {
 namespace {
 
-/// News outlives a holder that vanished by this much.
-constexpr wire::Duration kNewsLifetime = std::chrono::days(1);
 /// They go to the kernel in one message.
 constexpr std::int64_t kMostBytesInPlace = 1 << 30;
 /// How long a task that is asked for its state has to answer.
@@ -66,10 +64,7 @@ Attempt::Attempt(const Services& services, std::shared_ptr<const client::Patch> 
 
 Attempt::~Attempt() {
   client::dispose(outcome_.outputs);
-  wire::Batch tidy;
-  if (pin_) tidy.unpin.push_back(*pin_);
-  if (news_) tidy.changes.emplace_back(wire::Remove{patch_->run.job_space(), news_key()});
-  if (pin_ || news_) services_.grid.at(patch_->run.results).commit(std::move(tidy));
+  if (pin_) services_.grid.at(patch_->run.results).commit({.unpin = {*pin_}});
 }
 
 void Attempt::split() {
@@ -173,9 +168,10 @@ void Attempt::run(jobs::Invocation invocation) {
     invocation.owner = patch_->origin.value_or(patch_->run).key();
   invocation.memory_cap = conditions_.memory_cap;
   invocation.cap_is_lack = !offer_.alone;
+  invocation.slots = conditions_.slots;
   call_ = services_.runner.run(
       std::move(invocation), {.done = [this](jobs::Outcome outcome) { on_end(std::move(outcome)); },
-                              .said = [this](const wire::Value& news) { pass_on(news); },
+                              .said = [this](const jobs::Said& said) { pass_on(said); },
                               .saved = [this](jobs::Saved saved) { on_saved(std::move(saved)); }});
 }
 
@@ -237,19 +233,11 @@ void Attempt::stop_and_save() {
   checkpoints_ ? checkpoints_->when_saved(suspended) : suspended();
 }
 
-std::string Attempt::news_key() const {
-  return "news." + client::task_key(offer_.stage, offer_.index);
-}
-
-void Attempt::pass_on(const wire::Value& news) {
+void Attempt::pass_on(const jobs::Said& said) {
   if (services_.grid.root().welcome().guest) return;
-  wire::Put put =
-      client::put_keyed(patch_->run.job_space(), news_key(),
-                        client::News{offer_.stage, offer_.index, services_.grid.name(), news});
-  put.fleeting = true;
-  put.ttl = kNewsLifetime;
-  news_ = services_.grid.at(patch_->run.results)
-              .ask(wire::Batch{.changes = {std::move(put)}}, [](const auto& /*it may be lost*/) {});
+  if (!news_)
+    news_ = std::make_unique<TaskNews>(services_.grid, services_.blobs, patch_->run, offer_);
+  news_->pass_on(said);
 }
 
 void Attempt::on_end(jobs::Outcome outcome) {

@@ -5,6 +5,7 @@
 #include "jobs/runner.hpp"
 #include "worker/checkpoints.hpp"
 #include "worker/history.hpp"
+#include "worker/task_news.hpp"
 
 namespace skep::worker {
 
@@ -38,6 +39,7 @@ class Attempt {
     /// The task may have run before, and left a checkpoint.
     bool resumable = false;
     std::optional<std::int64_t> memory_cap;
+    std::int64_t slots = 1;
   };
 
   Attempt(const Services& services, std::shared_ptr<const client::Patch> patch, client::Offer offer,
@@ -54,6 +56,8 @@ class Attempt {
   bool redirect(std::shared_ptr<const client::Patch> patch);
   /// It has a claim again, which is later than that of any other attempt.
   void go_on_under(wire::ClaimId claim);
+  /// Null unless the task is running, and has said something.
+  std::unique_ptr<TaskNews> take_news() { return computed_ ? nullptr : std::move(news_); }
   [[nodiscard]] bool is_fetching() const { return !call_ && !computed_; }
 
  private:
@@ -65,11 +69,10 @@ class Attempt {
   void on_saved(jobs::Saved saved);
   void stop_and_save();
   void run(jobs::Invocation invocation);
-  void pass_on(const wire::Value& news);
+  void pass_on(const jobs::Said& said);
   void on_end(jobs::Outcome outcome);
   void upload();
   void finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs = {});
-  [[nodiscard]] std::string news_key() const;
 
   Services services_;
   std::shared_ptr<const client::Patch> patch_;
@@ -99,8 +102,7 @@ class Attempt {
   std::vector<client::Letter> letters_;
   wire::Timer patience_;
   wire::Timer watchdog_;
-  /// The write of the latest news, which supersedes any that is still on its way.
-  client::Handle news_;
+  std::unique_ptr<TaskNews> news_;
   std::optional<wire::PinId> pin_;
 };
 

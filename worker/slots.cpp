@@ -152,8 +152,10 @@ void Slots::start(Place task) {
     release(task);
     events_.changed();
   };
+  const std::int64_t wanted = task->patch->terms.needs.slots;
   const Attempt::Conditions conditions{task->holding.claim, task->resumable,
-                                       task->offer.alone ? abilities_.memory : memory_cap_};
+                                       task->offer.alone ? abilities_.memory : memory_cap_,
+                                       wanted == 0 ? abilities_.slots : wanted};
   task->attempt = std::make_unique<Attempt>(services_, task->patch, task->offer, conditions,
                                             Attempt::Events{slot_free, done, suspended});
 }
@@ -268,10 +270,23 @@ void Slots::release_if(const std::function<bool(const Task&)>& chosen) {
 }
 
 void Slots::drop(const Filter& chosen) {
-  release_if([&](const Task& task) {
+  const auto is_dropped = [&](const Task& task) {
     return task.phase != Phase::reporting &&
            chosen(task.patch->run, task.offer.stage, task.phase != Phase::queued);
-  });
+  };
+  for (Task& task : tasks_) {
+    if (task.attempt && is_dropped(task)) keep_logs(task);
+  }
+  release_if(is_dropped);
+}
+
+void Slots::keep_logs(Task& task) {
+  std::unique_ptr<TaskNews> news = task.attempt->take_news();
+  if (!news) return;
+  const auto place = last_words_.insert(last_words_.end(), std::move(news));
+  // A relay's copy of the run is gone already.
+  (*place)->keep_logs(task.patch->origin.value_or(task.patch->run),
+                      [this, place] { last_words_.erase(place); });
 }
 
 void Slots::hand_back() {

@@ -94,6 +94,7 @@ class Slots {
   void vacate(Task& task, Phase next);
   [[nodiscard]] bool should_wait_for_room(const Task& task);
   void report(Place task, Attempt::Finished finished);
+  void keep_logs(Task& task);
   void release(Place task);
   void release_if(const std::function<bool(const Task&)>& chosen);
   void remove(Place task);
@@ -116,6 +117,8 @@ class Slots {
   std::int64_t used_memory_ = 0;
   std::int64_t uploading_ = 0;
   std::int64_t reporting_ = 0;
+  /// Of tasks that were dropped, until their logs are stored.
+  std::list<std::unique_ptr<TaskNews>> last_words_;
   std::vector<wire::TupleId> logged_;
   /// How often each task has been given back to wait for room.
   std::map<std::string, int> cramped_;

@@ -1,6 +1,8 @@
 #include "jobs/desk/inputs.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 #include <set>
@@ -11,6 +13,14 @@ namespace skep::jobs::desk {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// A copy that has just been made says nothing of its original's age, and the same job must give
+/// the same files each time.
+void forget_times(const fs::path& path) {
+  utimensat(AT_FDCWD, path.c_str(), std::array<timespec, 2>{}.data(), 0);
+  if (!fs::is_directory(path)) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path)) forget_times(entry.path());
+}
 
 /// What stands before the first `separator`, and what follows it.
 std::pair<std::string, std::string> cut_at(std::string_view text, char separator) {
@@ -77,6 +87,7 @@ std::vector<std::string> Inputs::gather(const std::vector<std::string>& referenc
   for (const std::string& reference : references) {
     if (!seen.insert(reference).second) continue;
     const fs::path made = fetch(reference, landing).path;
+    if (!reference.starts_with("share:")) forget_times(made);
     const fs::path name = made.lexically_relative(landing);
     if (fs::exists(folder / name)) {
       throw wire::BadInput(fmt::format("two inputs are named {}; rename one, or name their folder",

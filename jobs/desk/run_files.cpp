@@ -30,6 +30,8 @@ std::string collect(JobFiles& job, const std::string& folder, const TextSink& ou
                           [&](std::string_view line) { messages += std::string(line) + "\n"; }});
   job.visit([&](const client::Part& part) { collector.add(part); });
   collector.finish();
+  if (!collector.first_loss().empty())
+    throw wire::Error(wire::Code::failed, collector.first_loss());
   return messages;
 }
 
@@ -131,10 +133,12 @@ std::vector<run::BundleEntry> files_of(JobFiles& job, const client::Result& resu
 
 void print_logs(JobFiles& job, const TextSink& sink) {
   RunLogs logs(job.order(), job, sink);
-  job.job().follow(
-      {.part = [&](const client::Part& part) { logs.add(part); },
-       .news = [&](const client::TaskNews& one) { logs.add_news(one.task, one.device, one.news); },
-       .until_end = false});
+  job.job().follow({.part = [&](const client::Part& part) { logs.add(part); },
+                    .news =
+                        [&](const client::TaskNews& one) {
+                          logs.add_news(one.task, one.device, one.news, one.logs);
+                        },
+                    .until_end = false});
 }
 
 }  // namespace skep::jobs::desk

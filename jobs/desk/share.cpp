@@ -99,6 +99,7 @@ void Share::copy_tree(const std::string& path, const std::string& to,
     const auto copy = wire::File::create(to, 0600 | (source.status.st_mode & S_IXUSR));
     const wire::FileVersion version = file->settled_version();
     copy.copy_from(*file, 0, file->size());
+    futimens(copy.descriptor(), std::array{source.status.st_atim, source.status.st_mtim}.data());
     if (file->version() != version)
       throw wire::Error(
           wire::Code::conflict,

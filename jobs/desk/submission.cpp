@@ -79,15 +79,16 @@ class Drafter {
     const std::string items = inputs_.new_folder();
     options.each = inputs_.gather(options.each, items);
     const std::string sent = inputs_.new_folder();
-    inputs_.gather(options.send, sent);
+    const std::vector<std::string> named = inputs_.gather(options.send, sent);
     options.send.clear();
     for (const auto& entry : std::filesystem::directory_iterator(sent))
       options.send.push_back(entry.path());
     std::ranges::sort(options.send);
     if (!options.lines.empty()) options.lines = inputs_.file(options.lines).path;
-    return RunBuilder(options, scratch_, items).finish([this](std::vector<wire::Content> files) {
-      return posting_.store(std::move(files));
-    });
+    if (!options.input.empty()) options.input = inputs_.file(options.input).path;
+    return RunBuilder(options, scratch_, items, {named.begin(), named.end()})
+        .finish(
+            [this](std::vector<wire::Content> files) { return posting_.store(std::move(files)); });
   }
 
   [[nodiscard]] formats::Array read(const Made& input, formats::Use use) const {

@@ -1,5 +1,5 @@
 skep_library(run
-  SOURCES bundle.cpp collector.cpp draft.cpp gather.cpp items.cpp logs.cpp output_folder.cpp
-          substitution.cpp
+  SOURCES bundle.cpp collector.cpp deliveries.cpp draft.cpp gather.cpp items.cpp logs.cpp
+          output_folder.cpp spool.cpp substitution.cpp
   PUBLIC skep::jobs
-  PRIVATE skep::formats)
+  PRIVATE skep::formats skep::links)

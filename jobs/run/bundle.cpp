@@ -1,6 +1,7 @@
 #include "jobs/run/bundle.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -34,7 +35,8 @@ std::vector<wire::Content> make_bundle(const std::vector<LocalFile>& files,
   std::vector<wire::Content> contents{{}, wire::Content::of_file(pack_path, 0, 0)};
   std::vector<BundleEntry> listing;
   for (const LocalFile& file : files) {
-    BundleEntry entry{{file.name}, file.executable, file.folder, kPackPiece, 0, file.size};
+    BundleEntry entry{{file.name}, file.executable, file.folder,  kPackPiece,
+                      0,           file.size,       file.modified};
     const wire::Content data = file.content();
     if (file.size > large && !file.pack) {
       entry.piece = contents.size();
@@ -52,6 +54,26 @@ std::vector<wire::Content> make_bundle(const std::vector<LocalFile>& files,
 
 std::vector<BundleEntry> read_listing(std::string_view listing) {
   return wire::from_value<std::vector<BundleEntry>>(wire::decode(listing));
+}
+
+bool matches_glob(const std::string& pattern, const std::string& name) {
+  const char* relative = pattern.c_str() + (pattern.starts_with("./") ? 2 : 0);
+  return fnmatch(relative, name.c_str(), FNM_LEADING_DIR) == 0 ||
+         fnmatch(pattern.c_str(), name.substr(name.rfind('/') + 1).c_str(), 0) == 0;
+}
+
+bool same_bytes(const wire::File& file, const wire::Content& content) {
+  if (file.size() != content.size) return false;
+  bool same = true;
+  std::int64_t offset = 0;
+  std::string own;
+  content.read_chunks([&](std::string_view chunk) {
+    own.resize(chunk.size());
+    if (same) file.read_at(offset, own);
+    same = same && own == chunk;
+    offset += std::ssize(chunk);
+  });
+  return same;
 }
 
 std::vector<std::string> safe_parts(const std::string& name) {

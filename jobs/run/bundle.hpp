@@ -18,6 +18,8 @@ struct LocalFile {
   bool pack = false;
   /// As it was when it was found, if it is the user's.
   wire::FileVersion version{};
+  /// Its modification time in nanoseconds since 1970, if that is to travel with it. Otherwise 0.
+  std::int64_t modified = 0;
 
   [[nodiscard]] wire::Content content() const {
     return wire::Content::of_file(path, 0, size, version);
@@ -32,7 +34,8 @@ struct BundleEntry {
   std::size_t piece = 0;
   std::int64_t offset = 0;
   std::int64_t size = 0;
-  SKEP_FIELDS(name, executable, folder, piece, offset, size)
+  std::int64_t modified = 0;
+  SKEP_FIELDS(name, executable, folder, piece, offset, size, modified)
 };
 
 /// The bundle's contents, the listing first. The pack is written to `pack_path`; the large files
@@ -42,6 +45,11 @@ std::vector<wire::Content> make_bundle(const std::vector<LocalFile>& files,
 
 /// Throws `wire::BadInput` if the listing is malformed.
 std::vector<BundleEntry> read_listing(std::string_view listing);
+
+/// A pattern of `--collect` matches the whole name, a folder above it, or the last component.
+bool matches_glob(const std::string& pattern, const std::string& name);
+
+bool same_bytes(const wire::File& file, const wire::Content& content);
 
 /// The parts of a name that stays within any folder that it is joined to. Throws `wire::BadInput`
 /// for any other: an absolute one, or one with `..`.

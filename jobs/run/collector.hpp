@@ -1,16 +1,15 @@
 #pragma once
 
-#include <map>
-
 #include "jobs/front_end.hpp"
 #include "jobs/run/bundle.hpp"
 #include "jobs/run/items.hpp"
 #include "jobs/run/output_folder.hpp"
+#include "jobs/run/spool.hpp"
 
 namespace skep::jobs {
 
-/// Delivers a run job's answer in item order, each item as soon as all before it are there:
-/// its stdout, its stderr, and its files.
+/// Delivers a run job's answer. Each item's files are written as they come. Its stdout and stderr
+/// are printed in item order, as soon as those of all earlier items have been.
 class RunCollector {
  public:
   struct Sinks {
@@ -28,15 +27,19 @@ class RunCollector {
   /// Delivers what is left, which follows gaps if the job ended early. Then it names each failed
   /// item, its device and the end of its stderr. False if a file could not be placed as asked.
   bool finish();
+  /// Why a file was not written under any name, if that has happened.
+  [[nodiscard]] const std::string& first_loss() const { return first_loss_; }
 
  private:
-  void deliver(const std::vector<client::Result>& results);
-  void deliver(const client::Result& result, std::size_t output, const wire::Content& content);
-  void print_stdout(const wire::Content& content);
+  void write_files(const std::vector<client::Result>& results);
   void place(const client::Result& result, const run::BundleEntry& entry,
              const wire::Content& piece);
-  /// Whether an earlier, failed attempt at the item is what left this file there.
-  bool left_by_failure(std::int64_t item, const std::string& name, const wire::File& file);
+  /// Prints the results that wait in the spool, up to the first gap or else past all gaps.
+  void print_spooled(bool past_gaps);
+  void print(const std::vector<client::Result>& results);
+  void print_stdout(const wire::Content& content);
+  void print_stderr(const client::Result& result, const wire::Content& content);
+  void complain(const std::string& problem);
 
   client::Order order_;
   run::Args args_;
@@ -46,10 +49,15 @@ class RunCollector {
   Sinks sinks_;
 
   std::int64_t next_ = 0;
-  std::map<std::int64_t, client::Result> early_;
-  std::multimap<std::int64_t, std::vector<wire::Piece>> failed_bundles_;
-  std::vector<run::BundleEntry> listing_;
-  std::vector<std::string> failures_;
+  std::int64_t received_ = 0;
+  run::Spool early_;
+  /// What to say about each failed item at the end, numbered from 0.
+  run::Spool failures_;
+  std::int64_t failure_count_ = 0;
+  /// The patterns of `--collect` that no file has matched yet.
+  std::vector<wire::Bytes> unmatched_;
+  std::int64_t set_aside_ = 0;
+  std::string first_loss_;
   bool header_printed_ = false;
   bool all_placed_ = true;
 };

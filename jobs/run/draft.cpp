@@ -10,6 +10,7 @@
 #include "formats/lines.hpp"
 #include "jobs/run/gather.hpp"
 #include "jobs/run/items.hpp"
+#include "jobs/run/substitution.hpp"
 #include "wire/codec.hpp"
 #include "wire/file.hpp"
 
@@ -74,6 +75,21 @@ class ListWriter {
   std::int64_t count_ = 0;
 };
 
+/// Calls `take` with each run of bytes that a NUL ends, or the end of the file.
+void for_each_null_ended(const formats::Source& source,
+                         const std::function<void(std::string_view)>& take) {
+  std::string pending;
+  wire::Content::of_file(source.file.path(), 0, source.size)
+      .read_chunks([&](std::string_view chunk) {
+        for (std::size_t end = 0; (end = chunk.find('\0')) != std::string_view::npos;
+             chunk.remove_prefix(end + 1))
+          take(std::exchange(pending, {}).append(chunk.substr(0, end)));
+        // One that is this long is refused.
+        if ((pending += chunk).size() > kLongestLine) take(pending);
+      });
+  if (!pending.empty()) take(pending);
+}
+
 bool is_parameter_name(const std::string& name) {
   return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-';
@@ -94,7 +110,7 @@ std::string uname_of(const std::string& arch) {
 }
 
 RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch,
-                       const std::string& base)
+                       const std::string& base, std::set<std::string> named)
     : scratch_(scratch),
       args_{as_bytes(options.command), options.shell,       as_bytes(options.collect),
             options.task_timeout,      options.header_once, options.task_output},
@@ -106,25 +122,75 @@ RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch,
   if (options.shell && options.command.size() > 1) {
     throw wire::BadInput("--shell takes the command as one string; put it in single quotes");
   }
-  const int sources = int{!options.each.empty()} + int{!options.lines.empty()} +
-                      int{!options.range.empty()} + int{!options.params.empty()};
-  if (sources > 1) throw wire::BadInput("give only one of --each, --lines, --range and --param");
+  if (options.item_sources() > 1)
+    throw wire::BadInput("give only one of --each, --lines, --range and --param");
+  if (options.null && options.lines.empty()) throw wire::BadInput("--null goes with --lines");
+  if (options.item_sources() > 0 && !options.input.empty())
+    throw wire::BadInput("only a job with no items can have a standard input");
+  args_.items = !options.each.empty()     ? ItemKind::files
+                : !options.lines.empty()  ? ItemKind::lines
+                : !options.range.empty()  ? ItemKind::range
+                : !options.params.empty() ? ItemKind::parameters
+                                          : ItemKind::none;
+  check_placeholders();
+  const run::HiddenFiles hidden{options.hidden, std::move(named)};
   for (const std::string& word : options.command)
     draft_.title += (draft_.title.empty() ? "" : " ") + word;
 
   if (!options.each.empty()) {
-    items_ = run::gather_items(options.each, draft_.notes);
+    items_ = run::gather_items(options.each, hidden, draft_.notes);
     for (run::LocalFile& item : items_) {
       if (!base.empty()) item.name = std::filesystem::path(item.path).lexically_relative(base);
     }
-    if (items_.empty()) throw wire::BadInput("--each: there are no files in those folders");
-    args_.items = ItemKind::files;
+    if (items_.empty())
+      throw wire::BadInput(draft_.notes.empty()
+                               ? "--each: there are no files in those folders"
+                               : "there is nothing to run; " + draft_.notes.back());
     args_.count = std::ssize(items_);
   }
-  if (!options.lines.empty()) read_lines(options.lines);
+  if (!options.lines.empty()) read_lines(options.lines, options.null);
   if (!options.range.empty()) read_range(options.range);
   if (!options.params.empty()) read_parameters(options.params);
-  sent_ = run::gather_sent(options.send, draft_.notes);
+  if (!options.input.empty()) read_input(options.input);
+  sent_ = run::gather_sent(options.send, hidden, draft_.notes);
+}
+
+void RunBuilder::check_placeholders() {
+  const auto mentions = [this](std::string_view text) {
+    return std::ranges::any_of(args_.command, [&](const wire::Bytes& word) {
+      return word.data.find(text) != std::string::npos;
+    });
+  };
+  const auto is_colons = [this](const wire::Bytes& word) {
+    return args_.shell ? word.data.find(" :::") != std::string::npos
+                       : word.data == ":::" || word.data == "::::" || word.data == ":::+";
+  };
+  if (std::ranges::any_of(args_.command, is_colons) && !mentions("parallel")) {
+    throw wire::BadInput(
+        "::: is GNU parallel's spelling; items come before the --, as in: skep run --param x=a,b "
+        "-- echo {}, or with --each or --lines");
+  }
+  const std::string placeholder = run::first_placeholder(args_);
+  if (args_.items == ItemKind::none && !placeholder.empty()) {
+    throw wire::BadInput(
+        fmt::format("{} stands for an item, and there are none; give --each, --lines, --range or "
+                    "--param before the --, or write {{{{}}}} for a literal {{}}",
+                    placeholder));
+  }
+  if (args_.list_inputs() == 0 || !placeholder.empty() || mentions("SKEP_ITEM")) return;
+  if (args_.shell)
+    throw wire::BadInput("the script never uses its item; put {} or $SKEP_ITEM where that goes");
+  args_.command.push_back({"{}"});
+}
+
+void RunBuilder::read_input(const std::string& path) {
+  const formats::Source source = formats::open_source(path, scratch_);
+  args_.has_stdin = source.size > 0;
+  if (args_.has_stdin) draft_.inputs = {wire::Content::of_input(source.file)};
+}
+
+void RunBuilder::copy_sent_files() {
+  for (run::LocalFile& file : sent_) file.pack = true;
 }
 
 void RunBuilder::read_range(const std::string& range) {
@@ -136,14 +202,12 @@ void RunBuilder::read_range(const std::string& range) {
   const std::int64_t last = wire::parse_integer(range.substr(dots + 2), -kLargest, kLargest);
   if (last < args_.first)
     throw wire::BadInput(fmt::format("--range {} is empty; put the lower end first", range));
-  args_.items = ItemKind::range;
   args_.count = last - args_.first + 1;
   args_.width = from.starts_with('0') ? std::ssize(from) : 0;
   if (args_.count > kMostItems) throw_too_many();
 }
 
 void RunBuilder::read_parameters(const std::vector<std::string>& params) {
-  args_.items = ItemKind::parameters;
   for (const std::string& param : params) {
     const std::string name = param.substr(0, param.find('='));
     if (!is_parameter_name(name) || name.size() + 1 >= param.size()) {
@@ -159,30 +223,36 @@ void RunBuilder::read_parameters(const std::vector<std::string>& params) {
   }
 }
 
-void RunBuilder::read_lines(const std::string& path) {
+void RunBuilder::read_lines(const std::string& path, bool null) {
   const formats::Source raw = formats::open_source(path, scratch_);
+  const auto encoding = null ? std::nullopt : formats::text_encoding(raw);
   const formats::Source source =
-      formats::narrowed(raw, formats::text_encoding(raw).value_or(formats::Encoding()), scratch_);
+      formats::narrowed(raw, encoding.value_or(formats::Encoding()), scratch_);
   ListWriter list(scratch_);
   std::int64_t empty = 0;
-  for (formats::LineReader lines(source); lines.next();) {
-    const std::string_view line = lines.text();
+  const auto add = [&](std::string_view line) {
+    const std::int64_t number = list.count() + empty + 1;
     if (line.find('\0') != std::string_view::npos) {
-      source.refuse(lines.number(),
-                    "it holds a NUL byte, which no argument can; --lines takes text");
+      source.refuse(
+          number,
+          "it holds a NUL byte, which no argument can; if NULs separate the items, use --null");
     }
     if (line.size() > kLongestLine) {
-      source.refuse(lines.number(),
+      source.refuse(number,
                     "it is too long for an argument; pass large items as files, with --each");
     }
     line.empty() ? void(++empty) : list.add(line);
+  };
+  if (null) {
+    for_each_null_ended(source, add);
+  } else {
+    for (formats::LineReader lines(source); lines.next();) add(lines.text());
   }
   raw.file.require_version(raw.version);
   if (list.count() == 0) source.refuse("it has no lines, so there is nothing to run");
   if (empty > 0)
     draft_.notes.push_back(
         source.note(fmt::format("left out {}", wire::plural(empty, "empty line"))));
-  args_.items = ItemKind::lines;
   args_.count = list.count();
   draft_.inputs = list.finish();
 }

@@ -4,6 +4,7 @@
 
 #include "jobs/front_end.hpp"
 #include "jobs/run/bundle.hpp"
+#include "jobs/run/gather.hpp"
 #include "jobs/run/shapes.hpp"
 
 namespace skep::jobs {
@@ -23,8 +24,16 @@ struct RunOptions {
   std::optional<wire::Duration> task_timeout;
   bool header_once = false;
   std::optional<std::int64_t> task_output;
+  bool hidden = false;
+  bool null = false;
+  /// A file for the standard input of a job with no items. `-` is this process's own.
+  std::string input;
   SKEP_FIELDS(command, shell, each, lines, range, params, send, collect, task_timeout, header_once,
-              task_output)
+              task_output, hidden, null, input)
+
+  [[nodiscard]] int item_sources() const {
+    return int{!each.empty()} + int{!lines.empty()} + int{!range.empty()} + int{!params.empty()};
+  }
 };
 
 /// A number, or "all", which is 0. Throws `wire::BadInput`.
@@ -42,7 +51,14 @@ class RunBuilder {
 
   /// Finds and checks all the input, or throws `wire::BadInput`. The folder `scratch` must stay
   /// until the job is posted. If all items lie in the folder `base`, they are named from there.
-  RunBuilder(const RunOptions& options, const std::string& scratch, const std::string& base = {});
+  /// Walks
+  /// take the `named` paths even if they are hidden.
+  RunBuilder(const RunOptions& options, const std::string& scratch, const std::string& base = {},
+             std::set<std::string> named = {});
+
+  /// For a grid that reads inputs where they lie. What tasks make of sent files may come back, and
+  /// take their place, while other tasks still need them.
+  void copy_sent_files();
 
   /// What `finish` will upload.
   [[nodiscard]] std::int64_t item_bytes() const;
@@ -51,7 +67,9 @@ class RunBuilder {
  private:
   void read_range(const std::string& range);
   void read_parameters(const std::vector<std::string>& params);
-  void read_lines(const std::string& path);
+  void read_lines(const std::string& path, bool null);
+  void read_input(const std::string& path);
+  void check_placeholders();
 
   std::string scratch_;
   run::Args args_;

@@ -21,8 +21,17 @@ namespace fs = std::filesystem;
 /// Walks a tree, following links as the commands themselves would.
 class Walker {
  public:
-  Walker(std::vector<LocalFile>& found, std::vector<std::string>& notes)
-      : found_(found), notes_(notes) {}
+  Walker(const HiddenFiles& hidden, std::vector<LocalFile>& found, std::vector<std::string>& notes)
+      : hidden_(hidden), found_(found), notes_(notes) {}
+
+  void note_hidden(std::string_view option) {
+    if (left_out_ == 0) return;
+    notes_.push_back(fmt::format("{}: left out {}, such as {}; --hidden includes them", option,
+                                 left_out_ == 1
+                                     ? "1 hidden file or folder"
+                                     : fmt::format("{} hidden files or folders", left_out_),
+                                 wire::printable(first_left_out_)));
+  }
 
   void walk(const std::string& path, const std::string& name) {
     const bool named_by_user = ancestors_.empty();
@@ -37,7 +46,9 @@ class Walker {
                         .path = fs::absolute(path),
                         .size = now.size,
                         .executable = (status.st_mode & S_IXUSR) != 0,
-                        .version = now.version});
+                        .version = now.version,
+                        .modified = status.st_mtim.tv_sec * std::int64_t{1'000'000'000} +
+                                    status.st_mtim.tv_nsec});
     } else if (S_ISDIR(status.st_mode)) {
       walk_folder(path, name, {status.st_dev, status.st_ino});
     } else if (named_by_user) {
@@ -61,25 +72,43 @@ class Walker {
       children.insert(entry->path().filename());
     }
     if (error) throw_unreadable(path, error);
-    for (const std::string& child : children) walk(fs::path(path) / child, fs::path(name) / child);
+    for (const std::string& child : children) {
+      const std::string whole = fs::path(path) / child;
+      if (!child.starts_with('.') || is_wanted(whole)) {
+        walk(whole, fs::path(name) / child);
+      } else if (left_out_++ == 0) {
+        first_left_out_ = whole;
+      }
+    }
     ancestors_.erase(identity);
+  }
+
+  [[nodiscard]] bool is_wanted(const std::string& hidden) const {
+    const auto within = hidden_.named.lower_bound(hidden + "/");
+    return hidden_.all || hidden_.named.contains(hidden) ||
+           (within != hidden_.named.end() && within->starts_with(hidden + "/"));
   }
 
   void pass_over(const std::string& path, std::string_view what) {
     notes_.push_back(fmt::format("{} is {}, and is left out", wire::printable(path), what));
   }
 
+  const HiddenFiles& hidden_;
   std::vector<LocalFile>& found_;
   std::vector<std::string>& notes_;
   std::set<Identity> ancestors_;
+  std::int64_t left_out_ = 0;
+  std::string first_left_out_;
 };
 
 }  // namespace
 
 std::vector<LocalFile> gather_items(const std::vector<std::string>& paths,
-                                    std::vector<std::string>& notes) {
+                                    const HiddenFiles& hidden, std::vector<std::string>& notes) {
   std::vector<LocalFile> files;
-  for (const std::string& path : paths) Walker(files, notes).walk(path, path);
+  Walker walker(hidden, files, notes);
+  for (const std::string& path : paths) walker.walk(path, path);
+  walker.note_hidden("--each");
   std::erase_if(files, [](const LocalFile& file) { return file.folder; });
 
   std::optional<std::string> parent;
@@ -98,9 +127,10 @@ std::vector<LocalFile> gather_items(const std::vector<std::string>& paths,
   return files;
 }
 
-std::vector<LocalFile> gather_sent(const std::vector<std::string>& paths,
+std::vector<LocalFile> gather_sent(const std::vector<std::string>& paths, const HiddenFiles& hidden,
                                    std::vector<std::string>& notes) {
   std::vector<LocalFile> files;
+  Walker walker(hidden, files, notes);
   std::map<std::string, fs::path> taken;
   for (const std::string& path : paths) {
     fs::path whole = fs::absolute(path.empty() ? "/" : path).lexically_normal();
@@ -108,13 +138,14 @@ std::vector<LocalFile> gather_sent(const std::vector<std::string>& paths,
     const std::string name = whole.filename();
     if (name.empty()) throw wire::BadInput("--send needs a file, or a folder that has a name");
     const auto [earlier, fresh] = taken.emplace(name, whole);
-    if (fresh) Walker(files, notes).walk(path, name);
+    if (fresh) walker.walk(path, name);
     if (earlier->second != whole) {
       throw wire::BadInput(
           fmt::format("--send: {} and {} would both arrive as {}; send a folder that holds them",
                       earlier->second.string(), whole.string(), name));
     }
   }
+  walker.note_hidden("--send");
   return files;
 }
 

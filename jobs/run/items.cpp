@@ -66,6 +66,7 @@ Item item_at(const Args& args, std::int64_t index, const InputReader& read) {
       item = combination_at(args.parameters, index);
       break;
   }
+  item.number = index + 1;
   const std::string& full = item.label.empty() ? item.text : item.label;
   item.label =
       wire::printable(full.size() > kLabelBytes ? full.substr(0, kLabelBytes) + "..." : full);

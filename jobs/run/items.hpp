@@ -13,6 +13,8 @@ struct Item {
   std::vector<std::string> values;
   std::optional<ItemFile> file;
   std::string label;
+  /// From 1.
+  std::int64_t number = 0;
 };
 
 /// Gives a range of one of the order's inputs.

@@ -31,13 +31,19 @@ void RunLogs::add(const client::Part& part) {
 
 void RunLogs::add(const client::Result& result) {
   const std::string label = label_of(result, order_, reader_);
-  const auto running = running_.extract(result.task);
-  const Shown shown =
-      running && running.mapped().device == result.device ? running.mapped() : Shown();
+  if (result.failure.empty()) succeeded_.insert(result.task);
+  print_rest(result.task, result.device, label, result.outputs);
+  remark(label,
+         fmt::format("on {}, {}", result.device, result.failure.empty() ? "done" : result.failure));
+}
+
+void RunLogs::print_rest(std::int64_t task, const std::string& device, const std::string& label,
+                         const std::vector<wire::Piece>& streams) {
+  const auto running = running_.extract(task);
+  const Shown shown = running && running.mapped().device == device ? running.mapped() : Shown();
   std::vector<wire::Piece> rest;
-  for (std::size_t stream = 0; stream < std::min(result.outputs.size(), shown.bytes.size());
-       ++stream) {
-    const wire::Piece& whole = result.outputs[stream];
+  for (std::size_t stream = 0; stream < std::min(streams.size(), shown.bytes.size()); ++stream) {
+    const wire::Piece& whole = streams[stream];
     const std::int64_t skip = std::min(shown.bytes[stream], whole.size);
     rest.push_back(whole.slice(skip, whole.size - skip));
   }
@@ -46,12 +52,16 @@ void RunLogs::add(const client::Result& result) {
     content.read_chunks([&](std::string_view chunk) { print(label, chunk, mid_line); });
     if (mid_line) sink_("\n");
   });
-  remark(label,
-         fmt::format("on {}, {}", result.device, result.failure.empty() ? "done" : result.failure));
 }
 
-void RunLogs::add_news(std::int64_t task, const std::string& device, const wire::Value& news) {
+void RunLogs::add_news(std::int64_t task, const std::string& device, const wire::Value& news,
+                       const std::vector<wire::Piece>& streams) {
+  if (succeeded_.contains(task)) return;
   const auto live = wire::from_value<run::Live>(news);
+  if (!streams.empty()) {
+    print_rest(task, device, live.label, streams);
+    return remark(live.label, fmt::format("on {}, stopped with its job", device));
+  }
   Shown& shown = running_[task];
   for (std::size_t stream = 0; stream < std::min(live.streams.size(), shown.bytes.size());
        ++stream) {

@@ -4,6 +4,7 @@
 
 #include "jobs/front_end.hpp"
 #include "jobs/run/shapes.hpp"
+#include "wire/range_set.hpp"
 
 namespace skep::jobs {
 
@@ -16,7 +17,9 @@ class RunLogs {
       : order_(std::move(order)), reader_(reader), sink_(std::move(sink)) {}
 
   void add(const client::Part& part);
-  void add_news(std::int64_t task, const std::string& device, const wire::Value& news);
+  /// A task that was stopped has `streams`: all that it had printed.
+  void add_news(std::int64_t task, const std::string& device, const wire::Value& news,
+                const std::vector<wire::Piece>& streams);
 
  private:
   /// How much of a running task's two streams has been printed.
@@ -26,6 +29,9 @@ class RunLogs {
   };
 
   void add(const client::Result& result);
+  /// Prints what has not been shown of a task's two streams.
+  void print_rest(std::int64_t task, const std::string& device, const std::string& label,
+                  const std::vector<wire::Piece>& streams);
   /// Starts each line with the label. `mid_line` carries over between runs of one stream.
   void print(const std::string& label, std::string_view text, bool& mid_line);
   void remark(const std::string& label, std::string_view text);
@@ -34,6 +40,8 @@ class RunLogs {
   PieceReader& reader_;
   TextSink sink_;
   std::map<std::int64_t, Shown> running_;
+  /// What these have said on earlier attempts is stale.
+  wire::RangeSet succeeded_;
 };
 
 }  // namespace skep::jobs

@@ -23,8 +23,9 @@ struct Parameter {
 inline constexpr std::int64_t kUsualTaskOutput = std::int64_t{16} << 30;
 
 /// The order's arguments. Files and lines are listed in its first two inputs: where each record
-/// starts, as 8 bytes with the least first, and then the records. The remaining inputs are the
-/// bundle of what was sent, if anything was.
+/// starts, as 8 bytes with the least first, and then the records. A job with no items may have its
+/// standard input there instead. The remaining inputs are the bundle of what was sent, if anything
+/// was.
 struct Args {
   std::vector<wire::Bytes> command;
   bool shell = false;
@@ -39,8 +40,9 @@ struct Args {
   std::int64_t first = 0;
   std::int64_t width = 0;
   std::vector<Parameter> parameters;
+  bool has_stdin = false;
   SKEP_FIELDS(command, shell, collect, task_timeout, header_once, task_output, items, count, first,
-              width, parameters)
+              width, parameters, has_stdin)
 
   [[nodiscard]] std::size_t list_inputs() const {
     return items == ItemKind::files || items == ItemKind::lines ? 2 : 0;
@@ -55,7 +57,8 @@ struct ItemFile {
   SKEP_FIELDS(name, data, executable)
 };
 
-/// A task's arguments. Its inputs are the item's file, if it has one, then the sent bundle.
+/// A task's arguments. Its inputs are the item's file or its standard input, if it has either, then
+/// the sent bundle.
 struct CommandTask {
   /// Names the item for people.
   std::string label;
@@ -67,6 +70,7 @@ struct CommandTask {
   bool program_from_item = false;
   std::optional<wire::Bytes> file;
   bool file_executable = false;
+  bool has_stdin = false;
   /// The same for all tasks that were sent the same files.
   wire::Bytes sent_id;
   std::vector<wire::Bytes> collect;
@@ -74,7 +78,7 @@ struct CommandTask {
   std::optional<std::int64_t> most_output;
   SKEP_TERSE
   SKEP_FIELDS(label, item, arguments, environment, program_from_item, file, file_executable,
-              sent_id, collect, timeout, most_output)
+              has_stdin, sent_id, collect, timeout, most_output)
 };
 
 /// A result's value. Its outputs are stdout and stderr, then the bundle of the files that the task

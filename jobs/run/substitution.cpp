@@ -26,11 +26,24 @@ std::string without_extension(const std::string& path) {
   return dot != std::string::npos && dot > name ? path.substr(0, dot) : path;
 }
 
+/// They mean what they do in GNU parallel.
+std::vector<Placeholder> placeholders_of(const Item& item) {
+  const bool is_file = item.file.has_value();
+  const std::size_t slash = item.text.rfind('/');
+  const std::string base = item.text.substr(slash + 1);
+  const std::string folder =
+      slash == std::string::npos ? "." : item.text.substr(0, std::max<std::size_t>(slash, 1));
+  return {{"{}", item.text, is_file},
+          {"{.}", without_extension(item.text), is_file},
+          {"{/}", base, is_file},
+          {"{//}", folder, is_file},
+          {"{/.}", without_extension(base), is_file},
+          {"{#}", std::to_string(item.number)}};
+}
+
 std::vector<Placeholder> placeholders_of(const Args& args, const Item& item) {
   if (args.items == ItemKind::none) return {};
-  const bool is_file = item.file.has_value();
-  std::vector<Placeholder> all{{"{}", item.text, is_file},
-                               {"{.}", without_extension(item.text), is_file}};
+  std::vector<Placeholder> all = placeholders_of(item);
   for (std::size_t i = 0; i < item.values.size(); ++i) {
     all.push_back({"{" + args.parameters[i].name + "}", item.values[i]});
   }
@@ -40,18 +53,21 @@ std::vector<Placeholder> placeholders_of(const Args& args, const Item& item) {
 /// Cuts `text` into plain runs and placeholders.
 void scan(std::string_view text, const std::vector<Placeholder>& placeholders, const auto& plain,
           const auto& placeholder) {
-  while (!text.empty()) {
+  for (bool after_dollar = false; !text.empty();) {
     const auto found =
         std::ranges::find_if(placeholders, [&](const auto& p) { return text.starts_with(p.mark); });
+    // `${n}` and `${#}` are the shell's. `${}` and `${.}` mean nothing to it.
+    const bool is_variable = std::exchange(after_dollar, false) && text.find_first_of("}./") > 1;
     if (text.starts_with(kLiteralBraces)) {
       plain("{}");
       text.remove_prefix(kLiteralBraces.size());
-    } else if (found != placeholders.end()) {
+    } else if (found != placeholders.end() && !is_variable) {
       placeholder(*found);
       text.remove_prefix(found->mark.size());
     } else {
       const std::string_view run = text.substr(0, text.find('{', 1));
       plain(run);
+      after_dollar = run.ends_with('$');
       text.remove_prefix(run.size());
     }
   }
@@ -110,10 +126,21 @@ class Script {
 
 }  // namespace
 
+std::string first_placeholder(const Args& args) {
+  std::string first;
+  for (const wire::Bytes& word : args.command) {
+    scan(
+        word.data, placeholders_of(Item()), [](std::string_view /*run*/) {},
+        [&](const Placeholder& found) { first = first.empty() ? found.mark : first; });
+  }
+  return first;
+}
+
 CommandTask command_for(const Args& args, const Item& item) {
   const std::vector<Placeholder> placeholders = placeholders_of(args, item);
   CommandTask task{.label = item.label,
                    .item = {item.text},
+                   .has_stdin = args.has_stdin,
                    .collect = args.collect,
                    .timeout = args.task_timeout,
                    .most_output = args.task_output};

@@ -77,6 +77,7 @@ class Lease {
   [[nodiscard]] const wire::Tuple& tuple() const;
   bool complete(const std::vector<wire::Tuple>& results);
   void release();
+  void fail();
 
  private:
   std::shared_ptr<client::Claim> claim_;
@@ -90,6 +91,7 @@ using Match = decltype(detail::match_in<Fields...>({}));
 
 /// A tuple that is out of sight for as long as this lasts. It returns to its place if this is
 /// destroyed uncompleted, or if the process dies. The library renews the lease in the background.
+/// If an exception destroys it, the tuple rests as after `fail`.
 template <class T>
 class Claim {
  public:
@@ -109,6 +111,9 @@ class Claim {
 
   /// Returns the tuple now.
   void release() { lease_.release(); }
+  /// Returns it after failing at it. So that others are served meanwhile, it is not claimed again
+  /// for a second, and for twice as long after each further failure.
+  void fail() { lease_.fail(); }
 
  private:
   friend class Space;
@@ -210,11 +215,18 @@ class Space {
     return matches;
   }
   /// Gives `visitor` every `Match`, and then each new one as it is written, until it returns false.
+  /// While the link is down, matches may be written and taken unseen. If some may have been, it
+  /// calls the visitor's `gap()`, if it has one, and otherwise says so on standard error.
   template <class Visitor, class... Fields>
   void watch(Visitor visitor, const Fields&... fields) const {
-    visit({detail::pattern_of(fields)...}, true, [&](const wire::Tuple& tuple) -> bool {
-      return visitor(detail::match_in<Fields...>(tuple));
-    });
+    std::function<void()> gap;
+    if constexpr (requires { visitor.gap(); }) gap = [&] { visitor.gap(); };
+    visit(
+        {detail::pattern_of(fields)...}, true,
+        [&](const wire::Tuple& tuple) -> bool {
+          return visitor(detail::match_in<Fields...>(tuple));
+        },
+        gap);
   }
 
  private:
@@ -243,7 +255,8 @@ class Space {
                                                   Duration wait) const;
   [[nodiscard]] std::int64_t count_matches(const wire::Template& pattern) const;
   void visit(const wire::Template& pattern, bool follow,
-             const std::function<bool(const wire::Tuple&)>& visitor) const;
+             const std::function<bool(const wire::Tuple&)>& visitor,
+             const std::function<void()>& gap = {}) const;
 
   std::shared_ptr<const client::Space> space_;
 };

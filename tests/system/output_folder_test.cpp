@@ -13,9 +13,9 @@ TEST_CASE("a returned name that is absolute or climbs is refused") {
   jobs::run::OutputFolder folder(root / "a/out");
   for (const std::string& name :
        Words{"../x", "sub/../../x", root / "x", "", ".", "a//b", std::string("a\0/b", 4)}) {
-    CHECK_THROWS_AS(folder.place(name, wire::Content::of("data"), false, 1), wire::BadInput);
+    CHECK_THROWS_AS(folder.place({name, wire::Content::of("data"), false, 1}), wire::BadInput);
   }
-  CHECK(folder.place("sub/..x", wire::Content::of("data"), false, 1).name == "sub/..x");
+  CHECK_FALSE(folder.place({"sub/..x", wire::Content::of("data"), false, 1}).clash);
   CHECK(files_below(root.path()) == Words{"a/out/sub/..x"});
 }
 

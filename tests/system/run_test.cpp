@@ -80,7 +80,7 @@ TEST_CASE("files, stdout, stderr and exit codes reach another device after the c
   CHECK(ended.err.starts_with("warn in/a.dat\nwarn in/deep/b c.dat\n"));
   CHECK(ended.said("in/a.dat (on "));
   CHECK(ended.said("exited with code 7\n      warn in/a.dat"));
-  CHECK(files_below(grid / "out") == Words{"in/a.dat.out", "in/deep/b c.dat.out"});
+  CHECK(files_below(grid / "out") == Words{"in/a.dat.out", "in/deep/b c.dat.out", "tools/cache"});
   CHECK((read_file(grid / "out/in/deep/b c.dat.out") == large + "!"));
   CHECK(access((grid / "out/in/a.dat.out").c_str(), X_OK) == 0);
 }
@@ -181,7 +181,7 @@ TEST_CASE("no link leads a returned file out of the output folder") {
   CHECK(ended.said("leak is a link"));
   CHECK(files_below(grid / "elsewhere") == Words{"precious"});
   CHECK(read_file(grid / "elsewhere/precious") == "mine");
-  CHECK(files_below(grid / "out") == Words{"file", "file.1"});
+  CHECK(files_below(grid / "out") == Words{".skep-replaced/file", "file"});
 }
 
 TEST_CASE("retry reruns only what failed, and replaces what the failure left") {

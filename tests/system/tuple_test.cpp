@@ -71,7 +71,7 @@ TEST_CASE("waiting takers outlast a server restart, and each tuple goes to just 
 TEST_CASE("claim removes the tuple only if its command succeeds") {
   TestGrid grid({"--slots", "0"});
   grid.skep({"tuple", "out", "print", "a b"});
-  CHECK_EXIT(grid.skep({"tuple", "claim", "print", "_", "--", "false"}), 1);
+  CHECK_EXIT(grid.skep({"tuple", "claim", "print", "_", "--", "false"}), 4);
   CHECK_EXIT(grid.skep({"tuple", "claim", "print", "_", "--", "./no-such-program"}), 2);
   const Ended ended = grid.skep({"tuple", "claim", "print", "_", "--timeout", "0", "--", "cat"});
   CHECK_EXIT(ended, 0);

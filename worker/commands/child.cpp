@@ -63,10 +63,17 @@ void Capture::add(std::string_view data) {
   if (file_) {
     file_->write(data);
   } else if (size_ > wire::kInlineBytes) {
+    spill();
+  }
+  if (recent_.size() > kTailBytes) recent_.erase(0, recent_.size() - kTailBytes);
+}
+
+wire::Bytes Capture::spill() {
+  if (!file_) {
     file_ = wire::File::create(context_.scratch_path());
     file_->write(recent_);
   }
-  if (recent_.size() > kTailBytes) recent_.erase(0, recent_.size() - kTailBytes);
+  return {file_->path()};
 }
 
 void Capture::keep_only(std::size_t bytes) {
@@ -84,7 +91,8 @@ std::optional<int> run_child(wire::Launch launch, std::optional<wire::Duration> 
                              const std::function<void()>& tick) {
   Pipe out_pipe(out);
   Pipe err_pipe(err);
-  launch.descriptors = {-1, out_pipe.write_end.descriptor(), err_pipe.write_end.descriptor()};
+  launch.descriptors = {launch.descriptors.at(0), out_pipe.write_end.descriptor(),
+                        err_pipe.write_end.descriptor()};
   const pid_t child = wire::spawn(launch);
   out_pipe.write_end = {};
   err_pipe.write_end = {};

@@ -19,6 +19,8 @@ class Capture {
   /// Forgets all but the last `bytes`, or as many of them as it has at hand.
   void keep_only(std::size_t bytes);
   [[nodiscard]] jobs::run::Tail tail() const { return {size_, {recent_}}; }
+  /// From now on all of it is in a file, however small it is. Gives the path.
+  wire::Bytes spill();
   /// Makes it the context's next output.
   void hand_over();
 
@@ -30,6 +32,7 @@ class Capture {
   std::int64_t size_ = 0;
 };
 
+/// `launch` has only the command's standard input among its descriptors.
 /// Runs a command to its end, and then ends whatever it left running. `tick` is called ten times
 /// a second meanwhile. Returns its wait status, or nothing if it ran out of time, or wrote more
 /// than `most_output`. Throws `std::system_error` if it cannot start.

@@ -20,6 +20,31 @@ namespace run = jobs::run;
 constexpr std::int64_t kLeastWindow = 512;
 constexpr std::int64_t kWindowPerSlot = 64;
 constexpr std::size_t kPartBytes = 512 << 10;
+/// The items on offer are in the server's memory, several times each. So long ones get a window of
+/// about this size, though never less than a few tasks for each slot.
+constexpr std::int64_t kWindowBytes = 4 << 20;
+constexpr std::int64_t kLeastPerSlot = 4;
+constexpr std::size_t kMostStrandedNamed = 10;
+
+std::int64_t window_for(const jobs::Order& order, const run::Args& args, std::int64_t slots) {
+  const std::int64_t usual = std::max(kLeastWindow, kWindowPerSlot * slots);
+  if (args.list_inputs() == 0) return usual;
+  const std::int64_t item_bytes = order.inputs.at(1).size / args.count + 1;
+  return std::min(usual,
+                  std::max({kWindowBytes / item_bytes, kLeastPerSlot * slots, kWindowPerSlot}));
+}
+
+/// A task whose work cannot all be delivered has failed, however its command ended.
+void fail_for_stranded(const std::vector<std::string>& stranded, jobs::Context& context) {
+  std::string why = context.failure().empty() ? "" : context.failure() + ", and ";
+  why += "made what cannot come back; remove it, or choose what to bring with --collect";
+  for (const std::string& one :
+       std::span(stranded).first(std::min(stranded.size(), kMostStrandedNamed)))
+    why += "\n" + one;
+  if (stranded.size() > kMostStrandedNamed)
+    why += fmt::format("\nand {} more", stranded.size() - kMostStrandedNamed);
+  context.fail(why + "\n");
+}
 
 void hand_over_files(const std::vector<run::LocalFile>& files, jobs::Context& context) {
   if (files.empty()) return;
@@ -46,7 +71,7 @@ class CommandKind final : public jobs::JobKind {
     step.open(
         {.plan = wire::Bytes{sent.empty() ? "" : wire::to_hex(wire::sha256(wire::encode(sent)))},
          .tasks = args.count,
-         .window = std::max(kLeastWindow, kWindowPerSlot * capacity.slots),
+         .window = window_for(order, args, capacity.slots),
          .sources = {list.begin(), list.end()},
          .tolerant = true});
     step.summary = args.count == 1 ? "one task" : "one task for each item";
@@ -67,6 +92,7 @@ class CommandKind final : public jobs::JobKind {
       command.file_executable = item.file->executable;
       task.inputs.insert(task.inputs.begin(), item.file->data);
     }
+    if (args.has_stdin) task.inputs.insert(task.inputs.begin(), order.inputs.at(0));
     task.args = wire::to_value(command);
     return task;
   }
@@ -74,7 +100,7 @@ class CommandKind final : public jobs::JobKind {
   wire::Value execute(const wire::Value& args, jobs::Context& context) override {
     const auto task = wire::from_value<run::CommandTask>(args);
     std::vector<wire::Content> sent;
-    for (std::size_t i = task.file ? 1 : 0; i < context.input_count(); ++i)
+    for (std::size_t i = task.file || task.has_stdin ? 1 : 0; i < context.input_count(); ++i)
       sent.push_back(context.input_content(i));
     if (!workspace_) workspace_.emplace(context.workshop() + "/task");
     workspace_->lay_out(task.sent_id.data, sent);
@@ -82,13 +108,12 @@ class CommandKind final : public jobs::JobKind {
       workspace_->add_item(task.file->data, context.input_content(0), task.file_executable);
 
     Exited exited = run_command(task, workspace_->folder(), context);
-    run::Ran ran{.label = task.label, .exit_code = exited.code};
-    Workspace::Harvest harvest = workspace_->harvest(task.collect);
+    const Workspace::Harvest harvest = workspace_->harvest(task.collect);
     for (const run::LocalFile& file : harvest.files) exited.room -= file.size;
     exited.room < 0 ? fail_for_output(task, context) : hand_over_files(harvest.files, context);
-    ran.notes = std::move(harvest.notes);
+    if (!harvest.stranded.empty()) fail_for_stranded(harvest.stranded, context);
     workspace_->sweep();
-    return wire::to_value(ran);
+    return wire::to_value(run::Ran{.label = task.label, .exit_code = exited.code});
   }
 
   void compose(const jobs::Order& /*order*/, std::span<const jobs::Result> results,
@@ -105,8 +130,8 @@ class CommandKind final : public jobs::JobKind {
 
  private:
   static std::vector<wire::Piece> sent_bundle(const jobs::Order& order, const run::Args& args) {
-    const auto sent =
-        std::span(order.inputs).subspan(std::min(args.list_inputs(), order.inputs.size()));
+    const std::size_t first = args.has_stdin ? 1 : args.list_inputs();
+    const auto sent = std::span(order.inputs).subspan(std::min(first, order.inputs.size()));
     return {sent.begin(), sent.end()};
   }
 

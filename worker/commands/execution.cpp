@@ -4,10 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "jobs/kind.hpp"
+#include "jobs/process_linux.hpp"
 #include "wire/process.hpp"
 #include "worker/commands/checkpoint_file.hpp"
 #include "worker/commands/child.hpp"
+#include "worker/commands/missing_program.hpp"
 
 namespace skep::worker {
 namespace {
@@ -19,7 +23,6 @@ constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 constexpr std::size_t kLastWordsBytes = 1 << 10;
 constexpr int kTicksPerNews = 10;
-constexpr int kTickOfFirstNews = 3;
 /// A command that fails with less than this left on the disk is taken to have run out.
 constexpr std::int64_t kNearlyFull = 1 << 20;
 
@@ -30,37 +33,12 @@ std::vector<std::string> as_strings(const std::vector<wire::Bytes>& words) {
   return all;
 }
 
-/// The program that a shell or `env` has just said it cannot find, if that is how stderr ends.
-std::string missing_program(std::string_view stderr_tail) {
-  std::string_view line = stderr_tail.substr(0, stderr_tail.find_last_not_of('\n') + 1);
-  line.remove_prefix(line.rfind('\n') + 1);
-  for (const std::string_view ending :
-       {": command not found", ": not found", ": No such file or directory"}) {
-    if (!line.ends_with(ending)) continue;
-    line.remove_suffix(ending.size());
-    const std::size_t colon = line.rfind(": ");
-    if (colon == std::string_view::npos) return {};
-    std::string name(line.substr(colon + 2));
-    for (const std::string_view quote : {"'", "\xe2\x80\x98", "\xe2\x80\x99"}) {
-      while (name.find(quote) != std::string::npos) name.erase(name.find(quote), quote.size());
-    }
-    return name;
-  }
-  return {};
-}
-
-/// A program in the task's folder, or one that the item names, would be missing on every device.
-bool is_the_devices_lack(const std::string& program, const CommandTask& task) {
-  const bool relative = !program.starts_with('/') && program.find('/') != std::string::npos;
-  return !program.empty() && !relative && !task.program_from_item &&
-         !task.item.data.starts_with(program);
-}
-
-bool is_machine_code(const std::string& path) {
-  std::array<char, 4> magic{};
-  const auto file = wire::File::open(path);
-  if (file.size() >= std::ssize(magic)) file.read_at(0, magic);
-  return std::string_view(magic.data(), magic.size()) == "\177ELF";
+/// The wait status of the command itself, where it was a shell's child that the kernel killed, as
+/// it does when memory runs out.
+int as_death(int status, std::string_view stderr_tail) {
+  const bool killed = status == W_EXITCODE(128 + SIGKILL, 0) &&
+                      jobs::run::last_lines(stderr_tail).find("Killed") != std::string::npos;
+  return killed ? W_EXITCODE(0, SIGKILL) : status;
 }
 
 /// Gives the exit code that a shell would, or throws `Unable`.
@@ -75,18 +53,21 @@ int judge_failure_to_start(const std::system_error& error, const wire::Launch& l
     throw jobs::Unable(
         fmt::format("{} is not built for this device; --arch says which can run it", shown));
   }
-  if (number == ENOENT && is_the_devices_lack(program, task))
-    throw jobs::Unable(shown + " is not installed");
-  if (number == ENOENT && access((launch.folder + "/" + program).c_str(), X_OK) == 0 &&
-      program.find('/') != std::string::npos) {
-    throw jobs::Unable(fmt::format("the interpreter that {} names is not installed", shown));
-  }
-  const std::string_view advice = number == ENOENT && program.find('/') != std::string::npos
-                                      ? "; send it with --send"
-                                  : number == EACCES ? "; it needs its run bit (chmod +x)"
-                                                     : "";
-  err.add(fmt::format("skep: cannot run {}: {}{}\n", shown, error.what(), advice));
+  std::string cause = number == ENOENT ? explain_missing(program, task, launch.folder) : "";
+  if (cause.empty())
+    cause =
+        std::string(error.what()) + (number == EACCES ? "; it needs its run bit (chmod +x)" : "");
+  err.add(fmt::format("skep: cannot run {}: {}\n", shown, cause));
   return number == ENOENT ? kNotFound : kCannotRun;
+}
+
+/// A file with no name, open at its start. The command could write to the cache's own.
+wire::File own_copy(const wire::Content& content, jobs::Context& context) {
+  const std::string path = context.scratch_path();
+  content.copy_to(wire::File::create(path));
+  wire::File copy = wire::File::open(path);
+  wire::remove_tree(path);
+  return copy;
 }
 
 std::int64_t most_output(const CommandTask& task) {
@@ -102,7 +83,7 @@ std::optional<int> launch_and_wait(wire::Launch launch, const CommandTask& task,
     const std::string program = launch.arguments.front();
     const bool has_path = program.find('/') != std::string::npos;
     if (error.code().value() == ENOEXEC && has_path &&
-        !is_machine_code(program.starts_with('/') ? program : launch.folder + "/" + program)) {
+        !first_line_of(program, launch.folder).starts_with("\177ELF")) {
       // A script with no #! line, which shells give to sh.
       launch.arguments.insert(launch.arguments.begin(), "/bin/sh");
       return launch_and_wait(std::move(launch), task, out, err, tick);
@@ -120,9 +101,15 @@ void fail_for_output(const CommandTask& task, jobs::Context& context) {
 
 Exited run_command(const CommandTask& task, const std::string& folder, jobs::Context& context) {
   if (task.arguments.empty()) throw wire::BadInput("a task has no command");
+  const wire::File input =
+      task.has_stdin ? own_copy(context.input_content(0), context) : wire::File();
   wire::Launch launch{.arguments = as_strings(task.arguments),
                       .environment = as_strings(task.environment),
+                      .descriptors = {input.descriptor()},
                       .folder = folder};
+  std::ranges::move(jobs::thread_limits(context.slots()), std::back_inserter(launch.environment));
+  // Python's caches name the folder, so each task would bring back different ones of the same name.
+  launch.environment.emplace_back("PYTHONDONTWRITEBYTECODE=1");
   launch.environment.push_back("PWD=" + folder);
   Capture out(context);
   Capture err(context);
@@ -132,10 +119,11 @@ Exited run_command(const CommandTask& task, const std::string& folder, jobs::Con
   int ticks = 0;
   const auto tick = [&] {
     if (context.checkpoint_due()) checkpoint.save_if_changed();
-    if (++ticks % kTicksPerNews != kTickOfFirstNews) return;
-    const jobs::run::Live live{task.label, {out.tail(), err.tail()}};
-    const std::int64_t written = live.streams[0].end + live.streams[1].end;
-    if (std::exchange(reported, written) != written) context.report(wire::to_value(live));
+    const std::int64_t written = out.size() + err.size();
+    if (written == reported || (reported > 0 && ++ticks % kTicksPerNews != 0)) return;
+    reported = written;
+    context.report(wire::to_value(jobs::run::Live{task.label, {out.tail(), err.tail()}}),
+                   {out.spill(), err.spill()});
   };
   if (context.checkpoint_due())
     context.skip_checkpoint();  // Asking shows the device that this task can save.
@@ -150,14 +138,15 @@ Exited run_command(const CommandTask& task, const std::string& folder, jobs::Con
     checkpoint.save_if_changed();  // For the next attempt, or a retry.
     const std::string tail = err.tail().text.data;
     if (wire::free_bytes(context.workshop()) < kNearlyFull) throw jobs::Unable("its disk is full");
-    if (status && WIFSIGNALED(*status)) {
+    if (status && WIFSIGNALED(as_death(*status, tail))) {
       const std::string last_words = jobs::run::last_lines(tail);
-      throw std::runtime_error("it " + wire::describe_exit(*status) +
+      throw std::runtime_error("it " + wire::describe_exit(as_death(*status, tail)) +
                                (last_words.empty() ? "" : "\n" + last_words));
     }
     const std::string missing = status == W_EXITCODE(kNotFound, 0) ? missing_program(tail) : "";
-    if (is_the_devices_lack(missing, task))
-      throw jobs::Unable(wire::printable(missing) + " is not installed");
+    if (const std::string cause = missing.empty() ? "" : explain_missing(missing, task, folder);
+        !cause.empty())
+      err.add(fmt::format("skep: {}\n", cause));
     context.fail(status ? wire::describe_exit(*status)
                         : fmt::format("ran out of time (--task-timeout {})",
                                       wire::format_duration(task.timeout.value())));

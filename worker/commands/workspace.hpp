@@ -17,27 +17,30 @@ class Workspace {
  public:
   struct Harvest {
     std::vector<jobs::run::LocalFile> files;
-    std::vector<std::string> notes;
+    /// What the command made that cannot travel, each with the reason.
+    std::vector<std::string> stranded;
   };
 
-  explicit Workspace(std::string folder) : folder_(std::move(folder)) {}
+  explicit Workspace(const std::string& folder) : first_folder_(folder), folder_(folder) {}
 
   /// `id` names the bundle, which may be empty.
   void lay_out(const std::string& id, std::span<const wire::Content> bundle);
   void add_item(const std::string& name, const wire::Content& content, bool executable);
 
-  /// The files that the command made outside what was sent, and its item if it changed that.
-  /// Patterns narrow this; one that starts with a sent folder's name also reaches inside that.
-  [[nodiscard]] Harvest harvest(const std::vector<wire::Bytes>& patterns) const;
-  /// Removes all but the sent files that are untouched.
+  /// All that the command made or changed, or as much of it as matches a pattern if there are any.
+  /// The contents that it was given must still be there.
+  Harvest harvest(const std::vector<wire::Bytes>& patterns);
+  /// After a harvest: removes all but the sent files that are untouched.
   void sweep();
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
 
  private:
-  /// What any change to a file would alter: its inode, size, mode and time.
+  /// What any change to a file would alter: its inode, size, mode, and both its times. A command
+  /// can
+  /// put the modification time back, but not the other.
   using Stamp = std::array<std::int64_t, 5>;
-  enum class Sort { file, folder, other };
+  enum class Sort { file, folder, other, unreachable };
   struct Found {
     std::string name;
     Sort sort = Sort::other;
@@ -45,18 +48,36 @@ class Workspace {
     bool linked_elsewhere = false;
   };
 
-  [[nodiscard]] std::optional<Found> examine(const std::string& name) const;
-  /// Visits all below `name`, in order, entering the folders for which `visit` is true.
-  void walk(const std::string& name, const std::function<bool(const Found&)>& visit) const;
-  Stamp write(const std::string& name, const wire::Content& content, bool executable) const;
+  /// A file or folder that the command was given.
+  struct Given {
+    Stamp stamp{};
+    wire::Content content;
+    bool executable = false;
+  };
 
+  [[nodiscard]] Found examine(const std::string& name) const;
+  /// Visits all below `name`, in order. False if there is nothing.
+  bool walk(const std::string& name,
+            const std::function<void(const Found&, bool is_empty)>& visit) const;
+  /// `modified` is as in a bundle's entry.
+  Given write(const std::string& name, const wire::Content& content, bool executable,
+              std::int64_t modified) const;
+  [[nodiscard]] bool is_news(const Found& found, bool is_empty) const;
+  void start_afresh();
+
+  std::string first_folder_;
   std::string folder_;
+  int fresh_starts_ = 0;
   std::string sent_id_;
   std::vector<jobs::run::BundleEntry> listing_;
   /// The sent files and folders that are in place.
-  std::map<std::string, Stamp> sent_;
+  std::map<std::string, Given> sent_;
   std::string item_;
-  Stamp item_stamp_{};
+  Given item_given_;
+  /// What the last harvest found that `sweep` has to remove.
+  std::vector<std::string> leftovers_;
+  /// A command is running, or its harvest was cut short.
+  bool dirty_ = false;
 };
 
 }  // namespace skep::worker
