@@ -86,6 +86,7 @@ class Examination {
     });
     if (!welcome) return;
     step("working", [&]() -> std::string {
+      if (welcome->pilot) return "this key is for pilots, and can post no jobs";
       if (!node::is_running(home_))
         problem("`skep work` is not running here, so this device only posts jobs");
       if (welcome->guest) return "it is running, and gets only jobs that are posted with --guests";

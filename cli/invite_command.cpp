@@ -38,6 +38,8 @@ struct InviteCommand {
   void declare(const Command& command) {
     command.flag("--guest", "The device can only lend its processor, to jobs posted with --guests",
                  options.guest);
+    command.flag("--pilots", "The device can only run `skep pilots`, as on a cluster's login node",
+                 options.launcher);
     command.flag("--phone", "Print a link and a QR code that pair one browser", phone);
     command.option("--token", "NAME",
                    "Print a token for the HTTP API, listed as a device of this name",
@@ -58,8 +60,9 @@ struct InviteCommand {
   }
 
   Exit run() {
-    if (std::ranges::count(std::array{options.guest, phone, token.has_value()}, true) > 1)
-      throw wire::BadInput("give only one of --guest, --phone and --token");
+    if (std::ranges::count(std::array{options.guest, options.launcher, phone, token.has_value()},
+                           true) > 1)
+      throw wire::BadInput("give only one of --guest, --pilots, --phone and --token");
     if (commands && !phone && !token)
       throw wire::BadInput("--commands goes with --phone or --token");
     if (phone && options.addresses.size() > 1)
@@ -78,8 +81,8 @@ struct InviteCommand {
     } else {
       print_out(client.invite(options) + "\n");
       if (stdout_is_terminal()) {
-        say(fmt::format("on the new device, run `skep work CODE`; it works once, within {}",
-                        wire::format_duration(options.ttl)));
+        say(fmt::format("on the new device, run `skep {} CODE`; it works once, within {}",
+                        options.launcher ? "join" : "work", wire::format_duration(options.ttl)));
       }
     }
     return Exit::success;

@@ -1,6 +1,7 @@
 // leave and revoke.
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include "cli/commands.hpp"
@@ -39,7 +40,7 @@ struct LeaveCommand {
     if (!copy) {
       auto told = wire::attempt([&] {
         const client::Client client = connector.connect();
-        client.revoke(client.name());
+        client.revoke(client.name(), {.keep_invited = true});
         return wire::Ok{};
       });
       if (told.failed_with(wire::Code::interrupted)) return Exit::interrupted;
@@ -56,15 +57,27 @@ struct LeaveCommand {
 
 struct RevokeCommand {
   std::string name;
+  client::RevokeOptions options;
   Connector connector;
 
   void declare(const Command& command) {
     command.argument("NAME", "The device, as `skep devices` lists it", name);
+    command.flag("--keep-invited", "The devices that it invited stay, but for guests and pilots",
+                 options.keep_invited);
+    command.flag("--force",
+                 "Revoke a server even if its jobs cannot be moved to the root, and are lost",
+                 options.force);
     connector.declare(command);
   }
 
   Exit run() {
-    connector.connect().revoke(name);
+    const client::Revoked revoked = connector.connect().revoke(name, options);
+    const auto tell = [](std::string_view what, const std::vector<std::string>& names) {
+      if (!names.empty()) say(fmt::format("{}: {}", what, fmt::join(names, ", ")));
+    };
+    tell("jobs moved to the root", revoked.moved);
+    tell("jobs lost", revoked.lost);
+    tell(fmt::format("revoked too, since they came in through {}", name), revoked.invited);
     return Exit::success;
   }
 };
@@ -74,7 +87,8 @@ struct RevokeCommand {
 void add_membership_commands(const Command& program) {
   add_command<LeaveCommand>(
       program, "leave", "Leave the grid, and erase this device's pairing and cache", "skep leave");
-  add_command<RevokeCommand>(program, "revoke", "Cut a device off, at once and for good",
+  add_command<RevokeCommand>(program, "revoke",
+                             "Cut a device off for good, with those that it invited",
                              "skep revoke old-laptop");
 }
 

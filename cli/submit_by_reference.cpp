@@ -63,10 +63,13 @@ std::vector<std::string> Submitter::upload(const std::vector<std::string>& words
   std::vector<std::string> references;
   auto file = files.begin();
   const auto upload_next = [&] {
-    if (!file->folder)
-      references.push_back(jobs::desk::blob_reference(client().put_blob(file->content()),
-                                                      file->name, file->executable));
-    ++file;
+    const jobs::run::LocalFile& one = *file++;
+    if (!one.folder) {
+      references.push_back(
+          jobs::desk::blob_reference(client().put_blob(one.content()), one.name, one.executable));
+    } else if (file == files.end() || !file->name.starts_with(one.name + "/")) {
+      references.push_back(jobs::desk::folder_reference(one.name));
+    }
   };
   // The files come in the order of the words that they were found under.
   for (const std::string& word : words) {

@@ -54,7 +54,7 @@ Layout layout_of_table(const std::string& path) {
 Layout layout_of_grid(const client::Client& client) {
   std::vector<coordinator::Site> sites;
   for (const client::Device& device : client.devices()) {
-    if (device.root || (device.online && !device.guest))
+    if (device.root || (device.online && !device.guest && !device.pilot))
       sites.push_back({device.name, device.server, device.whereabouts});
   }
   const coordinator::Survey survey = coordinator::survey_of(sites);

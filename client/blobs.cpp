@@ -7,6 +7,9 @@
 namespace skep::client {
 namespace {
 
+constexpr wire::Duration kWariness = std::chrono::minutes(10);
+constexpr std::int64_t kMostBytesCopied = 256 << 20;
+
 /// Calls `done` soon, unless the handle is dropped first.
 template <class T>
 Handle soon(wire::Loop& loop, wire::Expected<T> outcome, wire::Done<T> done) {
@@ -214,6 +217,52 @@ class Blobs::InPlace {
   Handle step_;
 };
 
+/// Fetches pieces and reads them into memory, until they have stayed intact for as long as that
+/// takes.
+class Blobs::Copier {
+ public:
+  using Contents = std::vector<wire::Content>;
+
+  Copier(Blobs& owner, std::vector<wire::Piece> pieces, wire::Done<Contents> done,
+         Progress progress)
+      : owner_(owner), pieces_(std::move(pieces)), done_(std::move(done)) {
+    fetch(std::move(progress));
+  }
+
+ private:
+  void fetch(Progress progress) {
+    fetched_ = owner_.fetch_all(
+        pieces_,
+        [this](wire::Expected<Contents> files) {
+          files ? copy(*files) : std::exchange(done_, nullptr)(files.error());
+        },
+        std::move(progress));
+  }
+
+  void copy(const Contents& files) {
+    const auto read = [files] {
+      Contents copies;
+      for (const wire::Content& file : files) copies.push_back(wire::Content::of(file.read()));
+      return copies;
+    };
+    owner_.grid_.loop().offload<Contents>(
+        read, lifetime_.bind([this, files](wire::Expected<Contents> copies) {
+          copies_.emplace(std::move(copies));
+          confirmed_ = owner_.confirm(pieces_, files, [this](bool intact) {
+            intact ? std::exchange(done_, nullptr)(std::move(*copies_)) : fetch({});
+          });
+        }));
+  }
+
+  Blobs& owner_;
+  std::vector<wire::Piece> pieces_;
+  wire::Done<Contents> done_;
+  std::optional<wire::Expected<Contents>> copies_;
+  Handle fetched_;
+  Handle confirmed_;
+  wire::Lifetime lifetime_;
+};
+
 Handle Blobs::store_blob(wire::ServerId server, const wire::Content& content, wire::PinId pin,
                          wire::Done<wire::Piece> done, Progress progress) {
   return std::make_shared<Sender>(*this, server, pin, content, std::move(progress),
@@ -250,12 +299,18 @@ CacheTurns::Needs Blobs::needs_of(const std::vector<wire::Piece>& pieces) const 
 Handle Blobs::fetch(std::vector<wire::Piece> pieces, wire::Done<std::vector<wire::Content>> done,
                     Progress progress) {
   CacheTurns::Needs needs = needs_of(pieces);
-  if (needs.empty()) return fetch_all(std::move(pieces), std::move(done), std::move(progress));
+  std::int64_t bytes = 0;
+  for (const wire::Piece& piece : pieces) bytes += piece.size;
+  auto start = [this, bytes, pieces = std::move(pieces), done = std::move(done),
+                progress = std::move(progress)]() -> Handle {
+    if (grid_.loop().now() < wary_until_ && bytes <= kMostBytesCopied)
+      return std::make_shared<Copier>(*this, pieces, done, progress);
+    return fetch_all(pieces, done, progress);
+  };
+  if (needs.empty()) return start();
   const auto fetching = std::make_shared<Fetching>();
-  fetching->turn = turns_.take(
-      std::move(needs),
-      [this, &convoy = fetching->convoy, pieces = std::move(pieces), done = std::move(done),
-       progress = std::move(progress)] { convoy = fetch_all(pieces, done, progress); });
+  fetching->turn = turns_.take(std::move(needs), [&convoy = fetching->convoy,
+                                                  start = std::move(start)] { convoy = start(); });
   return fetching;
 }
 
@@ -281,10 +336,13 @@ Handle Blobs::confirm(const std::vector<wire::Piece>& pieces,
   // A copy that was damaged meanwhile is dropped by this fetch, so it comes back as another
   // version.
   return fetch_all(std::move(on_disk),
-                   [used = std::move(used),
+                   [this, used = std::move(used),
                     done = std::move(done)](wire::Expected<std::vector<wire::Content>> now) {
-                     done(now && std::ranges::equal(*now, used, {}, &wire::Content::version,
-                                                    &wire::Content::version));
+                     const bool intact =
+                         now && std::ranges::equal(*now, used, {}, &wire::Content::version,
+                                                   &wire::Content::version);
+                     if (!intact) wary_until_ = grid_.loop().now() + kWariness;
+                     done(intact);
                    },
                    {});
 }

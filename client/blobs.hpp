@@ -34,9 +34,8 @@ class Blobs {
                                   Progress progress = {});
 
   /// The contents have just been checked, and stay until the handle is dropped. If they do not fit
-  /// in
-  /// the cache beside those that are in use, it waits for those. So ask for all that is needed at
-  /// once.
+  /// in the cache beside those that are in use, it waits for those. So ask for all that is needed
+  /// at once.
   [[nodiscard]] Handle fetch(std::vector<wire::Piece> pieces,
                              wire::Done<std::vector<wire::Content>> done, Progress progress = {});
   /// The same for pieces that will be needed later. It gives way to any that are needed now, and
@@ -67,6 +66,7 @@ class Blobs {
  private:
   class Sender;
   class InPlace;
+  class Copier;
 
   [[nodiscard]] bool is_in_place(const wire::BlobRef& blob) const;
   [[nodiscard]] CacheTurns::Needs needs_of(const std::vector<wire::Piece>& pieces) const;
@@ -80,6 +80,9 @@ class Blobs {
   BlobCache cache_;
   CacheTurns turns_;
   Local local_;
+  /// Until then, fetches give copies in memory. On a disk that keeps changing bytes, a long task
+  /// would otherwise never end with its inputs intact.
+  wire::Instant wary_until_;
 };
 
 /// Removes the disposable files among `contents`.

@@ -18,6 +18,8 @@ struct Device {
   bool online = false;
   bool root = false;
   bool guest = false;
+  /// It can only do the tasks that it is given, or launch such devices.
+  bool pilot = false;
   /// A browser or a script, which uses the HTTP API. It is never online.
   bool phone = false;
   /// Of "client", "executer", "composer", "space" and "coordinator".
@@ -51,6 +53,25 @@ struct InviteOptions {
   bool guest = false;
   /// In place of those that the root knows itself by.
   std::vector<std::string> addresses;
+  /// The device can only do the tasks that it is given. A launcher can also invite and revoke
+  /// pilots.
+  bool pilot = false;
+  bool launcher = false;
+};
+
+struct RevokeOptions {
+  /// The devices that it invited stay, but for guests and pilots.
+  bool keep_invited = false;
+  /// Go on even if jobs cannot be moved off it, and are lost.
+  bool force = false;
+};
+
+struct Revoked {
+  /// The names of those that went with it.
+  std::vector<std::string> invited;
+  /// The ids of the jobs that it held.
+  std::vector<std::string> moved;
+  std::vector<std::string> lost;
 };
 
 struct ConnectOptions {
@@ -109,9 +130,9 @@ class Client {
   [[nodiscard]] Topology topology() const;
   /// A code that pairs one device.
   [[nodiscard]] std::string invite(const InviteOptions& options = {}) const;
-  /// Cuts a device off, with the guests that it invited, at once and for good. The jobs whose
-  /// results it holds go with it.
-  void revoke(const std::string& name) const;
+  /// Cuts a device off for good, with those that it invited and theirs, but for this one. The jobs
+  /// that a server holds move to the root first. If they cannot, it throws and revokes nobody.
+  Revoked revoke(const std::string& name, const RevokeOptions& options = {}) const;
 
   /// From any thread: a call that is blocked, or else the next, throws `Code::interrupted`.
   void interrupt() const;

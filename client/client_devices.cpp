@@ -6,7 +6,6 @@
 #include "client/connection.hpp"
 #include "client/invitation.hpp"
 #include "client/job_tuples.hpp"
-#include "client/reputation.hpp"
 #include "wire/address.hpp"
 
 namespace skep::client {
@@ -28,20 +27,6 @@ ServerInfo root_info(Connection& connection) {
     if (wire::PublicKey::from_hex(server.key).server_id() == connection.root()) return server;
   }
   throw wire::Error(wire::Code::failed, "the root is not in the grid's directory");
-}
-
-/// Forgets the jobs whose results a server holds, or their ids would be taken for ever.
-void forget_jobs_on(wire::ServerId server, Connection& connection, wire::Batch& batch) {
-  for (const wire::Entry& entry :
-       connection.list(connection.root(), read_now(kJobsSpace, every<Forward>()))) {
-    if (body_of<Forward>(entry.tuple).value_or(Forward()).server == server)
-      batch.changes.emplace_back(wire::Remove{kJobsSpace, entry.key});
-  }
-  for (const Patch& patch :
-       bodies_of<Patch>(connection.list(connection.root(), read_now(kPatchesSpace)))) {
-    if (patch.run.results == server)
-      std::ranges::move(clear_work(patch.run).changes, std::back_inserter(batch.changes));
-  }
 }
 
 void describe(Device& device, const Presence& presence) {
@@ -73,6 +58,7 @@ std::vector<Device> Client::devices() const {
     Device device{.name = member.name,
                   .root = key == root_key,
                   .guest = member.guest,
+                  .pilot = member.pilot,
                   .phone = member.phone,
                   .roles = {"client"},
                   .allows_commands = member.commands};
@@ -120,43 +106,14 @@ std::string Client::invite(const InviteOptions& options) const {
       options.addresses.empty() ? root.addresses : options.addresses;
   for (std::string& address : reachable) address = wire::Address::parse(address).text();
   const auto invitation = Invitation::make(wire::PublicKey::from_hex(root.key), reachable);
-  const Invited terms{.guest = options.guest, .term = options.term, .inviter = name()};
+  const Invited terms{.guest = options.guest,
+                      .term = options.term,
+                      .inviter = name(),
+                      .pilot = options.pilot || options.launcher,
+                      .launcher = options.launcher};
   connection_->call(connection_->root(),
                     wire::Batch{.changes = {invitation.put(options.ttl, terms)}});
   return invitation.code();
-}
-
-void Client::revoke(const std::string& name) const {
-  const std::string root_key = root_info(*connection_).key;
-  wire::Batch batch{.urgent = true};
-  bool found = false;
-  for (const wire::Entry& entry : connection_->list(connection_->root(), read_now(kMembersSpace))) {
-    const std::optional<Invited> invited = body_of<Invited>(entry.tuple);
-    if (invited && invited->used_by.empty() && invited->inviter == name) {
-      batch.changes.emplace_back(wire::Remove{kMembersSpace, entry.key});
-    }
-    std::optional<Member> member = body_of<Member>(entry.tuple);
-    if (!member || member->revoked ||
-        (member->name != name && !(member->guest && member->inviter == name)))
-      continue;
-    if (entry.key == root_key)
-      throw wire::BadInput(fmt::format("{} is the root, which cannot be revoked", name));
-    found = found || member->name == name;
-    member->revoked = true;
-    batch.changes.emplace_back(put_keyed(kMembersSpace, entry.key, *member));
-    if (connection_->find(connection_->root(), kServersSpace, entry.key)) {
-      batch.changes.emplace_back(wire::Remove{kServersSpace, entry.key});
-      forget_jobs_on(wire::PublicKey::from_hex(entry.key).server_id(), *connection_, batch);
-    }
-    for (const std::string& space : {kPresenceSpace, kProfilesSpace, kReputationsSpace}) {
-      batch.changes.emplace_back(wire::Remove{space, member->name});
-    }
-  }
-  if (!found) {
-    throw wire::BadInput(fmt::format("there is no device named {}; `skep devices` lists them",
-                                     wire::printable(name)));
-  }
-  connection_->commit(connection_->root(), std::move(batch));
 }
 
 }  // namespace skep::client

@@ -14,6 +14,7 @@ wire::Value json_form(const Device& device) {
       {"online", device.online},
       {"root", device.root},
       {"guest", device.guest},
+      {"pilot", device.pilot},
       {"phone", device.phone},
       {"roles", wire::to_value(device.roles)},
       {"score", score_of(device)},

@@ -46,7 +46,7 @@ Session::Options Grid::session_options(wire::ServerId server) {
                                        : wire::split(way.substr(split + kVia.size()), ',')) {
       if (const auto hop = server_named(name)) path.push_back(*hop);
     }
-    path.push_back(server);
+    path.push_back(has_departed(server) ? root_id() : server);
     return dial(std::move(path), way.substr(0, split), std::move(events));
   };
   // A further server may not have heard of a new device yet, so its refusal is not final.
@@ -161,10 +161,21 @@ void Grid::watch_directory(std::function<void()> changed) {
   if (directory_mirror_) return;
   directory_mirror_ = mirror(root(), kServersSpace, [this](const Entries& entries) {
     const std::vector<ServerInfo> servers = bodies_of<ServerInfo>(entries);
+    for (const Departed& departed : bodies_of<Departed>(entries)) note_departure(departed);
     read_directory(servers);
     if (options_.remember_servers) options_.remember_servers(servers);
     if (directory_changed_) directory_changed_();
   });
+}
+
+void Grid::note_departure(const Departed& departed) {
+  const wire::Error error(wire::Code::unreachable,
+                          fmt::format("the server {} has been revoked", departed.name));
+  if (departed.server == root_id() || !departed_.emplace(departed.server, error).second) return;
+  const auto peer = peers_.find(departed.server);
+  if (peer == peers_.end()) return;
+  if (peer->second.control) peer->second.control->end(error);
+  if (peer->second.bulk) peer->second.bulk->change_server();
 }
 
 void Grid::read_directory(const std::vector<ServerInfo>& servers) {
@@ -214,6 +225,7 @@ Session& Grid::at(wire::ServerId server) {
     if (options_.on_other_link) options_.on_other_link(name_of(server), why);
   };
   session = std::make_unique<Session>(loop_, session_options(server), Session::Events{link});
+  if (has_departed(server)) session->end(departed_.at(server));
   return *session;
 }
 
@@ -221,7 +233,9 @@ Session& Grid::bulk(wire::ServerId server) {
   std::unique_ptr<Session>& session = peers_[server].bulk;
   if (!session) {
     Session::Options options = session_options(server);
-    options.look_up = [&control = at(server)] { return control.addresses(); };
+    options.look_up = [this, server] {
+      return at(has_departed(server) ? root_id() : server).addresses();
+    };
     options.silence = kBulkSilence;
     session = std::make_unique<Session>(loop_, std::move(options));
   }

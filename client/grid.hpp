@@ -61,6 +61,11 @@ class Grid {
   /// Empty if it is not in the directory.
   [[nodiscard]] std::string name_of(wire::ServerId server) const;
   [[nodiscard]] std::optional<wire::ServerId> server_named(const std::string& name) const;
+  /// It has been revoked. Requests to it fail with `Code::unreachable`, but for those about blobs,
+  /// which go to the root.
+  [[nodiscard]] bool has_departed(wire::ServerId server) const {
+    return departed_.contains(server);
+  }
   /// For a session that takes no route.
   [[nodiscard]] Session::Options direct_options(wire::ServerId server);
   /// This device's own routes. Links that they change are built anew.
@@ -87,6 +92,7 @@ class Grid {
   };
 
   [[nodiscard]] Session::Options session_options(wire::ServerId server);
+  void note_departure(const Departed& departed);
   void read_directory(const std::vector<ServerInfo>& servers);
   [[nodiscard]] std::vector<std::string> direct_addresses(wire::ServerId server) const;
   /// Its route if it has one, its own addresses, and last the ways through each other server.
@@ -99,6 +105,7 @@ class Grid {
   wire::Loop& loop_;
   Options options_;
   std::map<wire::ServerId, ServerInfo> directory_;
+  std::map<wire::ServerId, wire::Error> departed_;
   std::string root_name_;
   std::map<wire::ServerId, std::vector<std::string>> routes_;
   std::map<wire::ServerId, wire::Dialer> dialers_;

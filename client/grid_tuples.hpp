@@ -14,7 +14,7 @@ namespace skep::client {
 /// `Member` and `Invited`, each under its public key in hexadecimal. web/credentials.hpp has the
 /// keys of phones.
 inline const std::string kMembersSpace = "skep.members";
-/// `ServerInfo`, under the server's key.
+/// `ServerInfo` or `Departed`, under the server's key.
 inline const std::string kServersSpace = "skep.servers";
 /// `Presence`, under the device's name.
 inline const std::string kPresenceSpace = "skep.presence";
@@ -28,12 +28,15 @@ struct Member {
   bool revoked = false;
   /// It only lends its processor.
   bool guest = false;
-  /// The name of the device that invited it. A guest is revoked along with that.
+  /// The name of the device that invited it, along with which it is revoked.
   std::string inviter;
   /// It has a token for the HTTP API instead of a key, and may or may not post commands.
   bool phone = false;
   bool commands = false;
-  SKEP_FIELDS(name, revoked, guest, inviter, phone, commands)
+  /// It can only do the tasks that it is given. A launcher can also invite and revoke pilots.
+  bool pilot = false;
+  bool launcher = false;
+  SKEP_FIELDS(name, revoked, guest, inviter, phone, commands, pilot, launcher)
 };
 
 /// An invitation, as the root knows it. It expires with its tuple.
@@ -48,7 +51,9 @@ struct Invited {
   bool commands = false;
   /// Requests to pair that have been refused.
   std::int64_t refusals = 0;
-  SKEP_FIELDS(used_by, guest, term, inviter, commands, refusals)
+  bool pilot = false;
+  bool launcher = false;
+  SKEP_FIELDS(used_by, guest, term, inviter, commands, refusals, pilot, launcher)
 };
 
 /// A used invitation is remembered this long, to tell whoever tries it again why it fails.
@@ -78,6 +83,14 @@ constexpr auto names(Role /*tag*/) {
       {"client", "executer", "composer", "space", "coordinator"});
 }
 
+/// Tells a user's program from others that have the same kinds.
+struct Build {
+  std::string name;
+  /// When its file was written, in seconds since 1970.
+  std::int64_t made = 0;
+  SKEP_FIELDS(name, made)
+};
+
 /// What a device can run.
 struct Abilities {
   std::int64_t slots = 0;
@@ -86,7 +99,9 @@ struct Abilities {
   std::string arch;
   /// Each kind that it has, with the version of that kind's tasks.
   std::map<std::string, std::int64_t> kinds;
-  SKEP_FIELDS(slots, memory, arch, kinds)
+  /// For each of those that is a user's.
+  std::map<std::string, Build> builds;
+  SKEP_FIELDS(slots, memory, arch, kinds, builds)
 };
 
 /// A device has a write that waits, because a server has no room for it.
@@ -108,6 +123,7 @@ struct Presence {
   /// Slots in use.
   std::int64_t busy = 0;
   bool guest = false;
+  bool pilot = false;
   /// Its score is low, so it executes only while no stronger device does.
   bool weak = false;
   /// What new jobs may put on it.
@@ -123,10 +139,17 @@ struct Presence {
   /// How many tasks it is computing, by their job's id.
   std::map<std::string, std::int64_t> running;
   std::vector<Blocked> blocked;
-  SKEP_FIELDS(name, release, roles, abilities, server, busy, guest, weak, hosts_work, hosts_results,
-              condition, instance, performance, whereabouts, cluster, running, blocked)
+  SKEP_FIELDS(name, release, roles, abilities, server, busy, guest, pilot, weak, hosts_work,
+              hosts_results, condition, instance, performance, whereabouts, cluster, running,
+              blocked)
 
   [[nodiscard]] bool has(Role role) const { return std::ranges::count(roles, role) > 0; }
+  /// It claims no part in running the grid.
+  [[nodiscard]] bool only_executes() const {
+    const auto humble = [](Role role) { return role == Role::client || role == Role::executer; };
+    return std::ranges::all_of(roles, humble) && !server && !hosts_work && !hosts_results &&
+           cluster.empty();
+  }
 };
 
 }  // namespace skep::client

@@ -25,21 +25,36 @@ struct Versioned {
   throw wire::Error(wire::Code::failed, fmt::format("job {} has been removed", id));
 }
 
-Versioned versioned(const wire::Entry& entry) {
-  std::optional<Record> record = body_of<Record>(entry.tuple);
-  if (!record) throw wire::Error(wire::Code::failed, "the job's record is malformed");
-  return {std::move(*record), entry.id, entry.age};
+/// The server has left the grid.
+template <class T>
+bool has_left(Connection& connection, wire::ServerId server, const wire::Expected<T>& reply) {
+  return server != connection.root() && reply.failed_with(wire::Code::unreachable);
 }
 
+std::optional<Versioned> versioned(const wire::Entry& entry) {
+  std::optional<Record> record = body_of<Record>(entry.tuple);
+  if (!record) return std::nullopt;
+  return Versioned{std::move(*record), entry.id, entry.age};
+}
+
+/// From `server`, or from the root if the job has moved there. The record says which.
 Versioned load(Connection& connection, wire::ServerId server, const std::string& id) {
-  const std::optional<wire::Entry> entry = connection.find(server, kJobsSpace, id);
-  if (!entry) throw_removed(id);
-  return versioned(*entry);
+  auto entry = wire::attempt([&] { return connection.find(server, kJobsSpace, id); });
+  if (has_left(connection, server, entry)) {
+    entry = connection.find(connection.root(), kJobsSpace, id);
+    if (!*entry)
+      throw wire::Error(wire::Code::failed,
+                        fmt::format("job {} was lost with its server, which has been revoked", id));
+  }
+  if (!*entry) throw_removed(id);
+  if (std::optional<Versioned> found = versioned(**entry)) return std::move(*found);
+  if (server != connection.root()) return load(connection, connection.root(), id);
+  throw wire::Error(wire::Code::failed, "the job's record is malformed");
 }
 
 Posted load_posted(Connection& connection, wire::ServerId server, const std::string& id) {
   const Run run = load(connection, server, id).record.run;
-  const std::optional<wire::Entry> entry = connection.find(server, run.job_space(), kOrderKey);
+  const std::optional<wire::Entry> entry = connection.find(run.results, run.job_space(), kOrderKey);
   std::optional<Posted> posted = entry ? body_of<Posted>(entry->tuple) : std::nullopt;
   if (!posted) throw_removed(id);
   return std::move(*posted);
@@ -53,7 +68,8 @@ bool update(Connection& connection, wire::ServerId server, const std::string& id
     Versioned current = load(connection, server, id);
     const std::optional<wire::Batch> batch = edit(current);
     if (!batch) return false;
-    auto outcome = wire::attempt([&] { return connection.commit(server, *batch); });
+    auto outcome =
+        wire::attempt([&] { return connection.commit(current.record.run.results, *batch); });
     if (outcome) return true;
     if (!outcome.failed_with(wire::Code::conflict)) throw wire::Error(outcome.error());
   }
@@ -61,9 +77,11 @@ bool update(Connection& connection, wire::ServerId server, const std::string& id
 
 void explain_ready_queue(Connection& connection, const Run& run, JobStatus& status) {
   if (status.state != JobState::running || status.waiting_for) return;
+  auto open = wire::attempt([&] { return connection.list(run.work, read_now(kPatchesSpace)); });
+  if (has_left(connection, run.work, open)) return;
   std::deque<Patch> patches;
   std::multimap<wire::Instant, const Patch*> by_age;
-  for (const wire::Entry& entry : connection.list(run.work, read_now(kPatchesSpace))) {
+  for (const wire::Entry& entry : *open) {
     if (auto patch = body_of<Patch>(entry.tuple))
       by_age.emplace(wire::Instant() - entry.age, &patches.emplace_back(std::move(*patch)));
   }
@@ -79,20 +97,37 @@ class Feed {
   Feed(Connection& connection, const Run& run)
       : connection_(connection), run_(run), read_(read_now(run.job_space(), every<Body>())) {}
 
-  void drain(const std::function<void(const Body&)>& visit) {
+  /// False if the server has left the grid meanwhile.
+  bool drain(wire::ServerId server, const std::function<void(const Body&)>& visit) {
+    // A job that moves keeps its parts in order, but under new ids.
+    if (std::exchange(run_.results, server) != server) {
+      read_.after = {};
+      to_skip_ = std::same_as<Body, Answer> ? seen_ : 0;
+    }
     for (bool more = true; more;) {
-      auto page = wire::attempt([&] { return connection_.call(run_.results, read_); });
+      auto page = wire::attempt([&] { return connection_.call(server, read_); });
+      if (has_left(connection_, server, page)) return false;
       if (page.failed_with(wire::Code::no_space)) throw_removed(run_.job);
-      for (const Body& body : bodies_of<Body>(page->entries)) visit(body);
+      for (const Body& body : bodies_of<Body>(page->entries)) {
+        if (to_skip_ > 0) {
+          --to_skip_;
+        } else {
+          ++seen_;
+          visit(body);
+        }
+      }
       read_.after = page->cursor;
       more = page->more;
     }
+    return true;
   }
 
  private:
   Connection& connection_;
   Run run_;
   wire::Read read_;
+  std::int64_t seen_ = 0;
+  std::int64_t to_skip_ = 0;
 };
 
 }  // namespace
@@ -126,13 +161,16 @@ JobStatus Job::follow(const Observer& observer) const {
     if (stalled) explain_ready_queue(*connection_, record.run, status);
     if (observer.status) observer.status(status);
     // Parts are written with the record, so after a final record all of them are there.
-    if (observer.part) parts.drain([&](const Answer& answer) { observer.part(answer.part); });
+    const wire::ServerId server = record.run.results;
+    const bool drained = !observer.part || parts.drain(server, [&](const Answer& answer) {
+      observer.part(answer.part);
+    });
     if (observer.news) {
-      news.drain([&](const News& one) {
+      news.drain(server, [&](const News& one) {
         observer.news({one.task, one.device, one.news, one.logs});
       });
     }
-    if (is_final(record.state) || !observer.until_end) return status;
+    if (drained && (is_final(record.state) || !observer.until_end)) return status;
 
     // The composer enforces the timeout, but there may be none online.
     if (record.terms.timeout && current.age - record.run.started > *record.terms.timeout) {
@@ -141,9 +179,10 @@ JobStatus Job::follow(const Observer& observer) const {
     wire::Read change = read_key(kJobsSpace, id_);
     change.after = current.version;
     change.timeout = observer.news ? kNewsInterval : kStatusInterval;
-    const wire::Page page = connection_->call(server_, change);
-    stalled = page.entries.empty();
-    current = stalled ? load(*connection_, server_, id_) : versioned(page.entries.front());
+    auto page = wire::attempt([&] { return connection_->call(server, change); });
+    stalled = has_left(*connection_, server, page) || page->entries.empty();
+    std::optional<Versioned> next = stalled ? std::nullopt : versioned(page->entries.front());
+    current = next ? std::move(*next) : load(*connection_, server, id_);
   }
 }
 
@@ -182,9 +221,11 @@ bool Job::retry() const {
     record.compose_strikes = 0;
     record.candidates.clear();
     record.excluded.clear();
+    record.waiting_for.clear();
     record.tasks.failed = 0;
     for (StageProgress& stage : record.stages) {
       stage.settled.erase(std::exchange(stage.failed, {}));
+      stage.to_redo += std::exchange(stage.filed, 0);
       stage.troubles.clear();
     }
     wire::Batch batch = save_record(record, current.version);
@@ -195,8 +236,10 @@ bool Job::retry() const {
 }
 
 void Job::remove() const {
+  wire::ServerId server{};
   update(*connection_, server_, id_, [&](Versioned& current) {
     const Run& run = current.record.run;
+    server = run.results;
     // The tasks hold the inputs too, and the composer may be away or waiting for room. If they are
     // on another server, those changes find nothing and it is left to the composer.
     wire::Batch batch = clear_work(run);
@@ -206,7 +249,7 @@ void Job::remove() const {
                           wire::DropSpace{run.report_space()}});
     return batch;
   });
-  if (server_ != connection_->root())
+  if (server != connection_->root())
     connection_->commit(connection_->root(), {.changes = {wire::Remove{kJobsSpace, id_}}});
 }
 

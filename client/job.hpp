@@ -113,6 +113,7 @@ class Job {
       : connection_(std::move(connection)), server_(server), id_(std::move(id)) {}
 
   std::shared_ptr<Connection> connection_;
+  /// Where its record was at first. It may have moved to the root since.
   wire::ServerId server_;
   std::string id_;
 };

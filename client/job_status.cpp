@@ -74,12 +74,17 @@ JobStatus status_of(const Record& record, wire::Duration age, const std::vector<
                    .took = record.took};
   if (online != nullptr && !is_final(record.state))
     status.waiting_for = waiting_for(record, *online);
+  if (!is_final(record.state) && !record.waiting_for.empty())
+    status.waiting_for = record.waiting_for;
   if (record.expected && !is_final(record.state) && !status.waiting_for)
     status.time_left = std::max(*record.expected - age, wire::Duration());
   if (record.terms.deadline) status.due = record.run.started + *record.terms.deadline;
   for (const auto& [name, tasks] : record.devices) status.devices.push_back({name, tasks});
   std::ranges::stable_sort(status.devices, std::greater(), &JobStatus::Share::tasks);
   for (const auto& [name, reason] : record.excluded) status.excluded.push_back({name, reason});
+  for (const std::string& name : record.other_builds) {
+    if (!record.excluded.contains(name)) status.excluded.push_back({name, "it " + kOtherBuild});
+  }
   return status;
 }
 

@@ -10,8 +10,8 @@ bool is_built_in(std::string_view kind) {
 
 bool is_cold(std::string_view space, const wire::Tuple& tuple) {
   const auto* type = space.starts_with("skep.job.") ? tuple.front().get_if<std::string>() : nullptr;
-  return type != nullptr &&
-         (*type == Answer::kType || *type == Hold::kType || *type == Posted::kType);
+  return type != nullptr && (*type == Answer::kType || *type == Hold::kType ||
+                             *type == Failures::kType || *type == Posted::kType);
 }
 
 std::string make_job_id(std::int64_t random) {
@@ -38,6 +38,7 @@ wire::Put put_offer(const Run& run, const Offer& offer, bool keep) {
                 .keep = keep,
                 .shun = offer.shunned,
                 .shun_for = offer.shunned.empty() ? wire::Duration() : kWaitForUntried};
+  if (offer.second_opinion) put.shun_for = wire::limits::kLongest;
   // A task that has been in trouble is for whoever can get it done.
   if (!offer.task.device.empty() && offer.generation == 0) {
     put.favour = offer.task.device;
@@ -98,6 +99,10 @@ std::string misfit(const std::string& device, bool guest, const Abilities& abili
     return fmt::format("runs {} tasks up to version {}, and these are version {}; upgrade it", kind,
                        version->second, needs.kind_version);
   }
+  if (const auto build = abilities.builds.find(kind);
+      !needs.build.empty() &&
+      (build == abilities.builds.end() || build->second.name != needs.build))
+    return kOtherBuild;
   if (!needs.arch.empty() && needs.arch != abilities.arch) {
     return fmt::format("is {}, not {}", abilities.arch, needs.arch);
   }

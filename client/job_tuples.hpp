@@ -22,6 +22,13 @@ inline const std::string kAdvertsSpace = "skep.adverts";
 /// In a result-space: each `Pile`, under its run's key.
 inline const std::string kPilesSpace = "skep.piles";
 
+/// Each is followed by a run's key.
+inline const std::string kTaskSpacePrefix = "skep.tasks.";
+inline const std::string kReportSpacePrefix = "skep.reports.";
+
+/// While a server has a tuple under this key in `kJobsSpace`, it takes no new jobs.
+inline const std::string kLeavingKey = "(leaving)";
+
 /// The kind that runs users' own commands.
 inline const std::string kCommandKind = "run";
 
@@ -48,16 +55,23 @@ struct Run {
   wire::ServerId work{};
   /// The job's age when this run began.
   wire::Duration started{};
-  SKEP_FIELDS(job, uid, round, results, work, started)
+  /// It goes on from a run on a server that has left the grid.
+  bool moved = false;
+  SKEP_FIELDS(job, uid, round, results, work, started, moved)
 
-  [[nodiscard]] bool is(const Run& other) const { return uid == other.uid && round == other.round; }
-  [[nodiscard]] std::string key() const { return uid + "." + std::to_string(round); }
-  /// `Posted`, `Hold`, `Answer`, `Letter`, `Checkpoint`, `Spare` and `News`. It outlives the run.
+  [[nodiscard]] bool is(const Run& other) const {
+    return uid == other.uid && round == other.round && moved == other.moved;
+  }
+  [[nodiscard]] std::string key() const {
+    return uid + "." + std::to_string(round) + (moved ? "m" : "");
+  }
+  /// `Posted`, `Hold`, `Answer`, `Failures`, `Letter`, `Checkpoint`, `Spare` and `News`. It
+  /// outlives the run.
   [[nodiscard]] std::string job_space() const { return "skep.job." + uid; }
   /// `Report`.
-  [[nodiscard]] std::string report_space() const { return "skep.reports." + key(); }
+  [[nodiscard]] std::string report_space() const { return kReportSpacePrefix + key(); }
   /// `Offer`.
-  [[nodiscard]] std::string task_space() const { return "skep.tasks." + key(); }
+  [[nodiscard]] std::string task_space() const { return kTaskSpacePrefix + key(); }
 };
 
 /// What has gone wrong with one unfinished task.
@@ -70,7 +84,11 @@ struct Trouble {
   std::int64_t deaths = 0;
   /// The devices that have struck out on it.
   std::vector<std::string> tried;
-  SKEP_FIELDS(task, generation, strikes, deaths, tried)
+  /// It failed on this device, which had had no success in the job. It is now being tried on one
+  /// that has, to tell a faulty task from a faulty device.
+  std::string doubted;
+  std::string failure;
+  SKEP_FIELDS(task, generation, strikes, deaths, tried, doubted, failure)
 };
 
 struct StageProgress {
@@ -79,7 +97,24 @@ struct StageProgress {
   wire::RangeSet settled;
   wire::RangeSet failed;
   std::vector<Trouble> troubles;
-  SKEP_FIELDS(stage, settled, failed, troubles)
+  /// How many more have failed in this run. Those are listed in `Failures`.
+  std::int64_t filed = 0;
+  /// How many are in the `Failures` of earlier runs. They are taken out of `settled` a few at a
+  /// time, to run again.
+  std::int64_t to_redo = 0;
+  SKEP_FIELDS(stage, settled, failed, troubles, filed, to_redo)
+
+  /// How many tasks this run has no more to do with.
+  [[nodiscard]] std::int64_t finished() const { return settled.size() - to_redo; }
+};
+
+/// Failed tasks that have been moved out of the record, which is written whole at every step and so
+/// must stay small. Its label is its stage.
+struct Failures {
+  SKEP_TYPE(failures)
+  std::int64_t stage = 0;
+  wire::RangeSet tasks;
+  SKEP_FIELDS(stage, tasks)
 };
 
 /// The one tuple that decides a job. It changes only under a guard on its version.
@@ -111,6 +146,12 @@ struct Record {
   /// The devices seen online and fit for the job, and why some turned out not to be.
   std::vector<std::string> candidates;
   std::map<std::string, std::string> excluded;
+  /// The devices on which a task that may fail has succeeded.
+  std::vector<std::string> proven;
+  /// The devices last seen with another build of the kind's program.
+  std::vector<std::string> other_builds;
+  /// What its composer is waiting for, if anything.
+  std::string waiting_for;
   /// From posting to the final state.
   std::optional<wire::Duration> took;
   /// Its answer has been delivered somewhere since it ended.
@@ -127,8 +168,9 @@ struct Record {
   /// The open stages, and ended ones that have failed tasks for a retry to run.
   std::vector<StageProgress> stages;
   SKEP_FIELDS(run, kind, title, fingerprint, terms, state, reason, bad_input, epoch, composer,
-              compose_strikes, summary, tasks, searching, devices, candidates, excluded, took,
-              fetched, expected, work_later, cluster, conducting, kind_state, next_stage, stages)
+              compose_strikes, summary, tasks, searching, devices, candidates, excluded, proven,
+              other_builds, waiting_for, took, fetched, expected, work_later, cluster, conducting,
+              kind_state, next_stage, stages)
 };
 
 /// Stands on the root in place of a record that is on another server, so that ids stay unique.
@@ -274,8 +316,10 @@ struct Offer {
   double work = 0;
   /// The devices that should leave it to others at first, for a relay to pass on.
   std::vector<std::string> shunned;
+  /// They leave it to others for good, since it is being tried on a device that has had a success.
+  bool second_opinion = false;
   SKEP_TERSE
-  SKEP_FIELDS(stage, index, generation, task, alone, again, after, work, shunned)
+  SKEP_FIELDS(stage, index, generation, task, alone, again, after, work, shunned, second_opinion)
 };
 
 /// An executer's word to the composer. Unless it is `done`, `result.failure` says what happened.
@@ -284,15 +328,18 @@ struct Report {
   Verdict verdict = Verdict::done;
   std::int64_t generation = 0;
   Result result;
-  /// The server sees to it that a guest says so.
+  /// The server sees to it that a guest or a pilot says so.
   bool guest = false;
+  bool pilot = false;
   /// Its lease had lapsed.
   bool late = false;
   /// The time that it took to compute, times the device's speed; and that speed, as it is now.
   double work = 0;
   double speed = 0;
+  /// Of a user's kind: the build of the program that ran it.
+  std::string build;
   SKEP_TERSE
-  SKEP_FIELDS(verdict, generation, result, guest, late, work, speed)
+  SKEP_FIELDS(verdict, generation, result, guest, pilot, late, work, speed, build)
 };
 
 /// A job's order, holds and answer are bulky and seldom read, so servers keep them on disk alone.
@@ -317,6 +364,8 @@ wire::Batch save_record(const Record& record, wire::TupleId version);
 
 /// Removes a run's patches and tasks.
 wire::Batch clear_work(const Run& run);
+
+inline const std::string kOtherBuild = "has another build of the job's program";
 
 /// Why a device cannot run a job's tasks, as in "laptop REASON". Empty if it can.
 std::string misfit(const std::string& device, bool guest, const Abilities& abilities,

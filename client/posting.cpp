@@ -96,6 +96,7 @@ Job Posting::post(const Order& order, const std::string& title,
       throw wire::BadInput(fmt::format("another job has just taken the id {}; try again", id_));
     }
     wire::Batch batch = save_record(record, wire::TupleId::none);
+    batch.guards.emplace_back(wire::HasVersion{kJobsSpace, kLeavingKey});
     batch.changes.emplace_back(wire::MakeSpace{space});
     batch.changes.emplace_back(put_keyed(space, kOrderKey, Posted{order, notes}));
     add_run(batch, run);
@@ -104,6 +105,9 @@ Job Posting::post(const Order& order, const std::string& title,
     if (outcome) return {connection_, results_, run.job};
     if (!outcome.failed_with(wire::Code::conflict)) throw wire::Error(outcome.error());
 
+    if (connection_->find(results_, kJobsSpace, kLeavingKey))
+      throw wire::Error(wire::Code::unreachable,
+                        "the server that was to hold the job is leaving the grid; post it again");
     const std::optional<wire::Entry> entry = connection_->find(results_, kJobsSpace, id_);
     if (!entry) continue;  // A made-up id was taken, or the other job has just been removed.
     connection_->commit(results_, {.changes = {wire::DropSpace{space}}});

@@ -67,6 +67,10 @@ class Session {
   void reconnect();
   /// The same, but starting from the first address instead of the one that last worked.
   void start_over();
+  /// Reconnects as a new session, for when its addresses now lead to another server.
+  void change_server();
+  /// For good. Every request, open or still to come, fails with `error`.
+  void end(const wire::Error& error);
 
   [[nodiscard]] bool connected() const { return attached_; }
   /// Smoothed, and including the wait for a commit.
@@ -104,7 +108,6 @@ class Session {
   void beat();
   void time_round_trip(const wire::Pong& pong);
   void refuse(const wire::Error& error);
-  void end(const wire::Error& error);
 
   void receive(std::string_view frame);
   void attach(const wire::Welcome& welcome);

@@ -73,6 +73,11 @@ void Session::start_over() {
   reconnect();
 }
 
+void Session::change_server() {
+  welcome_ = {};
+  start_over();
+}
+
 void Session::refuse(const wire::Error& error) {
   options_.explain_refusal ? end(error) : lose_link(error.what());
 }

@@ -58,11 +58,16 @@ Claim::~Claim() = default;
 const wire::Tuple& Claim::tuple() const { return held_->tuples.front(); }
 
 bool Claim::complete(const std::vector<wire::Tuple>& results) {
-  wire::Batch batch{.changes = {wire::Complete{held_->id}}};
+  wire::Batch batch;
   for (const wire::Tuple& tuple : results) {
     wire::checked_size(tuple);
     batch.changes.emplace_back(wire::Put{.space = held_->space, .tuple = tuple});
   }
+  return complete_with(std::move(batch));
+}
+
+bool Claim::complete_with(wire::Batch batch) {
+  batch.changes.insert(batch.changes.begin(), wire::Complete{held_->id});
   return held_->end(std::move(batch));
 }
 

@@ -8,6 +8,7 @@
 #include "wire/time.hpp"
 
 namespace skep::wire {
+struct Batch;
 struct Claim;
 }  // namespace skep::wire
 
@@ -32,6 +33,8 @@ class Claim {
   /// Removes the tuple and, in the same atomic step, writes `results` to its space.
   /// False, with no effect, if the lease had lapsed: the tuple may be another's by now.
   bool complete(const std::vector<wire::Tuple>& results = {});
+  /// The same, with any changes at all.
+  bool complete_with(wire::Batch batch);
   /// Returns the tuple now.
   void release();
   /// The same, after failing at it: it is not claimed again for a time that grows with each

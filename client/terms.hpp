@@ -20,7 +20,9 @@ struct Needs {
   std::vector<std::string> on;
   /// Guests may run them too, and so see their data.
   bool guests = false;
-  SKEP_FIELDS(kind_version, slots, memory, arch, on, guests)
+  /// The one build of a user's program that may run them. The composer sets it.
+  std::string build;
+  SKEP_FIELDS(kind_version, slots, memory, arch, on, guests, build)
 };
 
 inline constexpr std::int64_t kMostTasksAsked = 1'000'000;

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 
 constexpr wire::Duration kAuditInterval = 10s;
 constexpr wire::Duration kPauseAfterError = 1s;
+constexpr wire::Duration kPauseForCheck = 2s;
 constexpr std::int64_t kReportsPerRound = 1024;
 /// Each may have a letter for every other, and a round is saved in one message.
 constexpr std::int64_t kProcessesPerRound = 32;
@@ -54,6 +55,8 @@ void Composition::commit(client::Session& session, wire::Batch batch,
 
 void Composition::recover(const wire::Error& error) {
   wire::log_debug(fmt::format("job {}: {}", run_.job, error.what()));
+  if (services_.grid.has_departed(run_.results)) return std::function{ended_}(Ending::replaced);
+  if (services_.grid.has_departed(run_.work)) run_.work = run_.results;
   // These two mean that the job has moved on. The record says where to.
   if (error.code() == wire::Code::conflict || error.code() == wire::Code::no_space) {
     if (!std::exchange(recovering_, true)) return load();
@@ -123,7 +126,8 @@ void Composition::watch_work_server() {
         [this](wire::Expected<client::Entries> servers) {
           const auto is_host = [this](const wire::Entry& server) {
             auto key = wire::attempt([&] { return wire::PublicKey::from_hex(server.key); });
-            return key && key->server_id() == run_.work;
+            return key && key->server_id() == run_.work &&
+                   client::body_of<client::ServerInfo>(server.tuple);
           };
           if (!servers || std::ranges::any_of(*servers, is_host)) return;
           wire::log_info(fmt::format(
@@ -144,6 +148,7 @@ void Composition::open_tasks() {
   windows_.update(ledger_, {});
   patch_ = {};
   withdrawals_.clear();
+  put_reports_back();
   draining_ = false;
   next_audit_ = services_.grid.loop().now() + kAuditInterval;
   commit(work(), {.changes = {wire::MakeSpace{run_.task_space()}}}, [this](wire::Applied /*made*/) {
@@ -158,6 +163,9 @@ void Composition::audit() {
   step_ = client::list_all(work(), read, [this](wire::Expected<client::Entries> tuples) {
     if (!tuples) return recover(tuples.error());
     std::set<std::string> keys;
+    for (const TaskId task : held_.tasks()) keys.insert(client::task_key(task.stage, task.index));
+    const bool claimed = std::ranges::any_of(
+        *tuples, [](const wire::Entry& entry) { return entry.held.has_value(); });
     for (wire::Entry& entry : *tuples) {
       const auto offer = client::body_of<client::Offer>(entry.tuple);
       if (offer && ledger_.unfinished({offer->stage, offer->index})) {
@@ -169,7 +177,18 @@ void Composition::audit() {
     windows_.audit(keys);
     draining_ = true;
     next_audit_ = services_.grid.loop().now() + kAuditInterval;
-    look_at_devices([this] { this->read(); });
+    look_at_devices([this, claimed] {
+      const auto runs_it = [this](const client::Presence& one) {
+        return one.running.contains(run_.job);
+      };
+      if (!claimed && std::ranges::none_of(online_, runs_it)) held_.give_up_waiting();
+      ledger_.note_online(online_);
+      // Tasks that wait for a proven device are for anyone once there is none.
+      const bool proven = !ledger_.proven_online().empty();
+      if (std::exchange(proven_online_, proven) && !proven)
+        windows_.update(ledger_, {.again = ledger_.second_opinions()});
+      this->read();
+    });
   });
 }
 
@@ -185,14 +204,17 @@ void Composition::read() {
     }
     wait = std::min(wait, left);
   }
+  if (std::exchange(check_is_due_, false)) return pause_.start(kPauseForCheck, [this] { read(); });
   if (wait <= wire::Duration::zero() && !draining_) return audit();
+  if (const std::optional<std::int64_t> stage = ledger_.stage_to_refill()) return refill(*stage);
+  if (held_.release(ledger_, windows_.size())) put_reports_back();
   const std::size_t last = std::exchange(last_page_, 0);
   const std::size_t plenty = std::max(kPlentyOnOffer, kOffersPerReport * last);
   if (last > 0 && windows_.size() >= plenty + static_cast<std::size_t>(capacity_.slots))
     return pause_.start(kGathering, [this] { read(); });
 
-  // Reports are removed as they are taken in, so there is no place to keep.
   const wire::Read read{.space = run_.report_space(),
+                        .after = read_to_,
                         .limit = ledger_.record().conducting == client::Conducting::supersteps
                                      ? kProcessesPerRound
                                      : kReportsPerRound,
@@ -202,6 +224,22 @@ void Composition::read() {
     draining_ = draining_ && page->more;
     last_page_ = page->more ? 0 : page->entries.size();
     page->entries.empty() ? offer() : fold(*page);
+  });
+}
+
+void Composition::refill(std::int64_t stage) {
+  // The oldest list is of an earlier run.
+  wire::Read oldest = client::read_now(run_.job_space(), client::every<client::Failures>(stage));
+  oldest.limit = 1;
+  step_ = results().ask(oldest, [this](wire::Expected<wire::Page> page) {
+    if (!page) return recover(page.error());
+    const auto lists = client::bodies_of<client::Failures>(page->entries);
+    if (lists.empty()) return fail("the list of its failed tasks is missing");
+    Ledger next = ledger_;
+    Ledger::Round round;
+    next.take_back(lists.front(), round);
+    used_up_.push_back({run_.job_space(), page->entries.front().key});
+    save(std::move(next), round, {});
   });
 }
 

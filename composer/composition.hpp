@@ -3,6 +3,7 @@
 #include "client/grid.hpp"
 #include "composer/conductor.hpp"
 #include "composer/forecast.hpp"
+#include "composer/held_failures.hpp"
 #include "composer/kind_calls.hpp"
 #include "composer/reputations.hpp"
 #include "composer/windows.hpp"
@@ -45,6 +46,8 @@ class Composition {
   void open_tasks();
   void audit();
   void read();
+  /// Takes back some of the tasks that failed in an earlier run.
+  void refill(std::int64_t stage);
   void clear_away();
   /// Deals with a step that the server refused.
   void recover(const wire::Error& error);
@@ -57,12 +60,19 @@ class Composition {
   void fold(const wire::Page& page);
   void check_from(std::size_t first);
   void check(std::size_t position, const client::Task& task);
+  /// A split decides what other devices run, so a pilot's is made again here where that can be
+  /// done.
+  void split_anew(std::size_t position);
   [[nodiscard]] bool worth_checking(const client::Report& report);
   void judge(client::Report& report, const jobs::Outcome& check);
+  /// A result that could not be checked is neither right nor wrong. It stays until it can be.
+  void wait_to_check(const jobs::Outcome& check);
   void compose();
   void conduct(const Conductor& conductor, Ledger next, const Ledger::Round& round);
   void save(Ledger next, const Ledger::Round& round, const client::Step& step);
   void save(Ledger next) { save(std::move(next), {}, {}); }
+  /// Leaves the page of reports in hand in its space, to be read again.
+  void put_reports_back();
   void strike(const jobs::Outcome& outcome);
   void fail(const std::string& reason);
 
@@ -105,6 +115,15 @@ class Composition {
   /// The page of reports in hand.
   std::vector<client::Report> reports_;
   std::vector<std::string> report_keys_;
+  /// What the next save takes out of the result-space.
+  std::vector<wire::Remove> used_up_;
+  /// Reports are removed as they are taken in, so the only ones up to here are those that are held.
+  wire::TupleId read_to_{};
+  HeldFailures held_;
+  /// As of the last audit, a device with a success was there to give second opinions.
+  bool proven_online_ = true;
+  /// The last check could not run, so the next try waits.
+  bool check_is_due_ = false;
   /// How many the last page had, if that was all there were.
   std::size_t last_page_ = 0;
   /// An audit's findings hold only once every report that was there has been taken in.

@@ -15,13 +15,23 @@ constexpr std::int64_t kSampleRate = 8;
 }  // namespace
 
 void Composition::fold(const wire::Page& page) {
-  reports_ = client::bodies_of<client::Report>(page.entries);
+  reports_.clear();
   report_keys_.clear();
-  for (const wire::Entry& entry : page.entries) report_keys_.push_back(entry.key);
+  for (const wire::Entry& entry : page.entries) {
+    if (auto report = client::body_of<client::Report>(entry.tuple)) {
+      reports_.push_back(std::move(*report));
+      report_keys_.push_back(entry.key);
+    } else {
+      used_up_.push_back({run_.report_space(), entry.key});
+    }
+  }
+  read_to_ = page.cursor;
   // Whether a device's lack ends the job depends on who else is there now. And a device that has
   // joined since the last look changes the outlook.
   const auto is_news = [this](const client::Report& report) {
     return report.verdict == Verdict::unable ||
+           report.build != ledger_.record().terms.needs.build ||
+           (held_.tasks().empty() && ledger_.is_doubtful(report)) ||
            std::ranges::count(online_, report.result.device, &client::Presence::name) == 0;
   };
   if (std::ranges::any_of(reports_, is_news)) {
@@ -46,6 +56,9 @@ bool Composition::worth_checking(const client::Report& report) {
 
 void Composition::check_from(std::size_t first) {
   for (std::size_t position = first; position < reports_.size(); ++position) {
+    if (const client::Report& report = reports_[position];
+        report.pilot && report.result.stage == kSplitStage && client::is_built_in(order_.kind))
+      return split_anew(position);
     if (!worth_checking(reports_[position])) continue;
     const client::Result& result = reports_[position].result;
     // The task is made anew, so that nothing rests on the executer's word.
@@ -56,11 +69,23 @@ void Composition::check_from(std::size_t first) {
   compose();
 }
 
+void Composition::split_anew(std::size_t position) {
+  const auto split = [this, position](jobs::Outcome outcome) {
+    client::Report& report = reports_[position];
+    report.verdict = outcome.verdict;
+    report.result.value = std::move(outcome.value);
+    report.result.failure = std::move(outcome.failure);
+    check_from(position + 1);
+  };
+  step_ = services_.calls.call({order_.kind, jobs::SplitCall{order_, capacity_}}, {}, split);
+}
+
 void Composition::check(std::size_t position, const client::Task& task) {
   const client::Result& result = reports_[position].result;
   std::vector<wire::Piece> evidence = task.inputs;
   evidence.insert(evidence.end(), result.outputs.begin(), result.outputs.end());
   const auto checked = [this, position](const jobs::Outcome& outcome) {
+    if (outcome.verdict == Verdict::unable) return wait_to_check(outcome);
     judge(reports_[position], outcome);
     check_from(position + 1);
   };
@@ -77,15 +102,18 @@ void Composition::judge(client::Report& report, const jobs::Outcome& check) {
   if (fault != nullptr) {
     objection = "its result was wrong: " + *fault;
     caught_devices_.emplace(device, objection);
-    report.guest ? services_.reputations.note({device, true}, {.wrong = 1})
-                 : static_cast<void>(suspects_.emplace(task, device));
-  } else if (check.verdict != Verdict::done && check.verdict != Verdict::unable) {
+    if (report.guest) {
+      services_.reputations.note({device, true}, {.wrong = 1});
+    } else {
+      suspects_.emplace(task, device);
+    }
+  } else if (check.verdict != Verdict::done) {
     objection = "its result could not be read: " + check.failure;
-  } else if (report.guest && (check.doubted || check.verdict == Verdict::unable)) {
+  } else if (report.guest && check.doubted) {
     // The same doubt says nothing against a personal device.
     objection = "its results cannot be checked in full, and it is a guest";
   } else {
-    proven_devices_.insert(device);
+    if (!check.doubted) proven_devices_.insert(device);
     while (const auto suspect = suspects_.extract(task))
       services_.reputations.note({suspect.mapped()}, {.wrong = 1});
     return;
@@ -99,10 +127,21 @@ void Composition::judge(client::Report& report, const jobs::Outcome& check) {
                    .failure = objection};
 }
 
+void Composition::wait_to_check(const jobs::Outcome& check) {
+  if (services_.standby) return strike(check);
+  put_reports_back();
+  check_is_due_ = true;
+  Ledger next = ledger_;
+  next.wait_for(
+      fmt::format("{} to be able to check a result: {}", services_.grid.name(), check.failure));
+  next.record().waiting_for == ledger_.record().waiting_for ? read() : save(std::move(next));
+}
+
 void Composition::compose() {
   Ledger next = ledger_;
   Ledger::Round round;
   try {
+    next.wait_for({});
     next.note_online(online_);
     for (const auto& [device, why] : caught_devices_) next.distrust(device, why);
     for (const client::Report& report : reports_) {
@@ -116,9 +155,14 @@ void Composition::compose() {
         services_.reputations.note({report.result.device, report.guest}, {.right = 1});
       }
     }
-    for (client::Report& report : std::exchange(reports_, {}))
-      next.absorb(std::move(report), round);
+    for (std::size_t i = 0; i < reports_.size(); ++i) {
+      if (held_.hold(next, reports_[i])) continue;
+      next.absorb(std::move(reports_[i]), round);
+      used_up_.push_back({run_.report_space(), std::move(report_keys_[i])});
+    }
+    reports_.clear();
     if (round.split) {
+      next.note_online(online_);  // The job now has its build.
       if (const Conductor* conductor = conductor_for(round.split->conducting)) {
         conductor->begin({order_, capacity_, run_.uid},
                          wire::from_value<jobs::custom::Plan>(round.split->state), *round.split);
@@ -160,18 +204,21 @@ void Composition::conduct(const Conductor& conductor, Ledger next, const Ledger:
   save(std::move(next), round, *step);
 }
 
+void Composition::put_reports_back() {
+  reports_.clear();
+  used_up_.clear();
+  held_.forget();
+  if (std::exchange(read_to_, {}) != wire::TupleId::none) draining_ = true;
+}
+
 void Composition::strike(const jobs::Outcome& outcome) {
   if (outcome.verdict == Verdict::unable && services_.standby) {
     wire::log_info(fmt::format("job {}: left to another composer: {}", run_.job, outcome.failure));
     return std::function{ended_}(Ending::unable);
   }
-  if (outcome.verdict == Verdict::unable && services_.calls.disk_is_full()) {
-    report_keys_.clear();
+  put_reports_back();
+  if (outcome.verdict == Verdict::unable && services_.calls.disk_is_full())
     return recover({wire::Code::full, outcome.failure});
-  }
-  // The reports stay in their space, and are read again.
-  reports_.clear();
-  if (!std::exchange(report_keys_, {}).empty()) draining_ = true;
   Ledger next = ledger_;
   next.strike_composing(outcome.verdict, outcome.failure);
   save(std::move(next));
@@ -190,7 +237,14 @@ void Composition::save(Ledger next, const Ledger::Round& round, const client::St
   const std::optional<wire::Duration> left =
       forecast_.time_left(next.record(), capacity_.crew, age());
   next.expect_end(left ? std::optional(age() + *left) : std::nullopt);
+  const std::vector<client::Failures> filed = next.file_failures();
   wire::Batch batch = client::save_record(next.record(), version_);
+  for (const client::Failures& list : filed) {
+    const std::string key =
+        fmt::format("failures {} {} {}", run_.round, list.stage, list.tasks.begin()->first);
+    batch.changes.emplace_back(wire::Put{
+        .space = run_.job_space(), .tuple = client::tuple_of(list, list.stage), .key = key});
+  }
   for (const std::string& box : step.emptied)
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Letter>(box)});
   for (const client::Letter& letter : step.letters)
@@ -201,9 +255,7 @@ void Composition::save(Ledger next, const Ledger::Round& round, const client::St
     batch.changes.emplace_back(wire::Put{
         .space = run_.job_space(), .tuple = client::tuple_of(client::Answer{std::move(part)})});
   }
-  for (std::string& key : std::exchange(report_keys_, {})) {
-    batch.changes.emplace_back(wire::Remove{run_.report_space(), std::move(key)});
-  }
+  std::ranges::move(std::exchange(used_up_, {}), std::back_inserter(batch.changes));
   if (next.record().state == client::JobState::done) {
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::News>()});
     batch.changes.emplace_back(wire::Erase{run_.job_space(), client::every<client::Checkpoint>()});

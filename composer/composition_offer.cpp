@@ -81,10 +81,18 @@ wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Du
       .again = epoch_ != 1 || id.index < due.offered_below,
       .after = stage.tasks ? std::optional(*stage.tasks - id.index - 1) : std::nullopt,
       .work = stage.cost.work};
-  if (trouble.generation == 0) return client::put_offer(run_, offer, !due.replace);
-
   const client::Record& record = ledger_.record();
   std::vector<std::string> shunned = trouble.tried;
+  const bool second_opinion = !trouble.doubted.empty() && !ledger_.proven_online().empty();
+  if (second_opinion) shunned = ledger_.unproven_online();
+  if (stage.tolerant && run_.round > 0) {
+    // A retry goes first to the devices that have not only failed.
+    std::ranges::copy_if(
+        ledger_.unproven_online(), std::back_inserter(shunned),
+        [&](const std::string& device) { return record.devices.contains(device); });
+  }
+  if (trouble.generation == 0 && shunned.empty())
+    return client::put_offer(run_, offer, !due.replace);
   bool someone_else = false;
   for (const client::Presence& device :
        client::fit_executers(online_, record.kind, record.terms.needs)) {
@@ -94,6 +102,7 @@ wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Du
                                     !record.excluded.contains(device.name));
   }
   if (someone_else) offer.shunned = std::move(shunned);
+  offer.second_opinion = second_opinion && !offer.shunned.empty();
   return client::put_offer(run_, offer, !due.replace);
 }
 

@@ -26,7 +26,7 @@ client::Outlook Forecast::outlook(const client::Record& record,
   double work = 0;
   for (const client::StageProgress& each : record.stages) {
     if (!each.stage.tasks || !is_open(each)) continue;
-    const std::int64_t left = *each.stage.tasks - each.settled.size();
+    const std::int64_t left = *each.stage.tasks - each.finished();
     if (left > outlook.tasks) outlook.cost = each.stage.cost;
     outlook.tasks += left;
     work +=

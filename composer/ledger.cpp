@@ -14,16 +14,38 @@ using client::StageProgress;
 using client::Trouble;
 using client::Verdict;
 
+/// The record lists about this many runs of a stage's failed tasks, and as many gaps in its settled
+/// ones.
+constexpr std::size_t kMostRuns = 256;
+constexpr std::size_t kFailureBytes = 200;
+
 std::int64_t number_of(const StageProgress& progress) { return progress.stage.number; }
 
+bool has(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::count(names, name) > 0;
+}
+
 void add_once(std::vector<std::string>& names, const std::string& name) {
-  if (std::ranges::count(names, name) == 0) names.push_back(name);
+  if (!has(names, name)) names.push_back(name);
+}
+
+/// The most recent build of the kind's program that a fit device has, if it is a user's.
+std::string newest_build(const client::Record& record,
+                         const std::vector<client::Presence>& online) {
+  std::optional<client::Build> newest;
+  for (const client::Presence& device :
+       client::fit_executers(online, record.kind, record.terms.needs)) {
+    const auto build = device.abilities.builds.find(record.kind);
+    if (build == device.abilities.builds.end() || record.excluded.contains(device.name)) continue;
+    if (!newest || build->second.made > newest->made) newest = build->second;
+  }
+  return newest ? newest->name : "";
 }
 
 }  // namespace
 
 bool is_open(const StageProgress& progress) {
-  return !progress.stage.tasks || progress.settled.size() < *progress.stage.tasks;
+  return !progress.stage.tasks || progress.finished() < *progress.stage.tasks;
 }
 
 std::int64_t reach_of(const StageProgress& progress) {
@@ -64,6 +86,7 @@ client::Patch Ledger::patch(const std::vector<client::Presence>& online) const {
                       .terms = record_.terms,
                       .next_stage = record_.next_stage,
                       .reserved = record_.conducting == client::Conducting::supersteps};
+  if (patch.terms.needs.build.empty()) patch.terms.needs.build = newest_build(record_, online);
   for (const auto& [device, why] : record_.excluded) patch.excluded.push_back(device);
   for (const StageProgress& each : record_.stages) {
     if (is_open(each)) patch.stages.push_back(each.stage.number);
@@ -87,7 +110,9 @@ client::Patch Ledger::patch(const std::vector<client::Presence>& online) const {
     anyone_unreliable = anyone_unreliable || !reliable;
   }
   const client::TaskCounts& tasks = record_.tasks;
-  patch.ending = anyone_unreliable && !patch.reserved && reliable_slots > 0 && !record_.searching &&
+  // A second opinion may be for an unreliable device alone.
+  patch.ending = anyone_unreliable && second_opinions().empty() && !patch.reserved &&
+                 reliable_slots > 0 && !record_.searching &&
                  tasks.total - tasks.done - tasks.failed <= reliable_slots;
   return patch;
 }
@@ -98,6 +123,39 @@ client::Step Ledger::next_step() const {
           .work_later = record_.work_later};
 }
 
+bool Ledger::is_doubtful(const client::Report& report) const {
+  const client::Result& result = report.result;
+  const TaskId task{result.stage, result.task};
+  return report.verdict == Verdict::done && !result.failure.empty() && !report.guest &&
+         !has(record_.proven, result.device) && unfinished(task) &&
+         stage(task.stage)->stage.tolerant && trouble(task).doubted.empty();
+}
+
+std::vector<std::string> Ledger::online_that(bool proven) const {
+  std::vector<std::string> names;
+  std::ranges::copy_if(online_, std::back_inserter(names), [&](const std::string& name) {
+    return has(record_.proven, name) == proven && !record_.excluded.contains(name);
+  });
+  return names;
+}
+
+std::vector<TaskId> Ledger::second_opinions() const {
+  std::vector<TaskId> tasks;
+  for (const StageProgress& each : record_.stages) {
+    for (const Trouble& trouble : each.troubles) {
+      if (!trouble.doubted.empty()) tasks.push_back({each.stage.number, trouble.task});
+    }
+  }
+  return tasks;
+}
+
+std::optional<std::int64_t> Ledger::stage_to_refill() const {
+  for (const StageProgress& each : record_.stages) {
+    if (each.to_redo > 0 && each.settled.runs() <= kMostRuns) return each.stage.number;
+  }
+  return std::nullopt;
+}
+
 void Ledger::take_over(const std::string& composer) {
   if (record_.epoch++ == 0)
     record_.stages.push_back({.stage = {.number = kSplitStage, .tasks = 1}});
@@ -105,10 +163,20 @@ void Ledger::take_over(const std::string& composer) {
 }
 
 void Ledger::note_online(const std::vector<client::Presence>& online) {
-  for (const client::Presence& device :
-       client::fit_executers(online, record_.kind, record_.terms.needs)) {
+  online_.clear();
+  for (const client::Presence& device : online) {
+    const std::string lack = client::misfit(device.name, device.guest, device.abilities,
+                                            record_.kind, record_.terms.needs);
+    std::erase(record_.other_builds, device.name);
     // A guest may never be handed the rest of a job, so it does not keep one waiting.
-    if (!device.guest) add_once(record_.candidates, device.name);
+    if (!device.has(client::Role::executer) || device.guest) continue;
+    if (lack == client::kOtherBuild) {
+      record_.other_builds.push_back(device.name);
+      std::erase(record_.candidates, device.name);
+    } else if (lack.empty()) {
+      add_once(record_.candidates, device.name);
+      online_.push_back(device.name);
+    }
   }
 }
 
@@ -126,6 +194,10 @@ void Ledger::absorb(client::Report report, Round& round) {
   }
   switch (report.verdict) {
     case Verdict::done:
+      if (!is_of_pinned_build(report))
+        return round.again_if_missing.push_back({result.stage, result.task});
+      if (is_doubtful(report) && ask_second_opinion(result, round)) return;
+      if (result.failure.empty() && stage(result.stage)->stage.tolerant) note_success(result);
       return accept(std::move(result), round);
     case Verdict::crashed:
       return strike(report, round);
@@ -139,6 +211,36 @@ void Ledger::absorb(client::Report report, Round& round) {
       record_.bad_input = true;
       return fail(result.failure);
   }
+}
+
+bool Ledger::is_of_pinned_build(const client::Report& report) {
+  std::string& pinned = record_.terms.needs.build;
+  if (pinned.empty() && !client::is_built_in(record_.kind)) pinned = report.build;
+  return pinned.empty() || report.build == pinned;
+}
+
+bool Ledger::ask_second_opinion(const client::Result& result, Round& round) {
+  if (record_.excluded.contains(result.device)) {
+    round.again_if_missing.push_back({result.stage, result.task});
+    return true;
+  }
+  if (proven_online().empty()) return false;
+  Trouble& trouble = trouble_of(result);
+  ++trouble.generation;
+  trouble.doubted = result.device;
+  trouble.failure = result.failure.substr(0, std::min(result.failure.find('\n'), kFailureBytes));
+  round.again.push_back({result.stage, result.task});
+  return true;
+}
+
+void Ledger::note_success(const client::Result& result) {
+  add_once(record_.proven, result.device);
+  const Trouble before = trouble({result.stage, result.task});
+  if (before.doubted.empty() || has(record_.proven, before.doubted)) return;
+  record_.excluded.try_emplace(
+      before.doubted,
+      fmt::format("nothing has succeeded there, and item {}, which {} there, passed on {}",
+                  result.task + 1, wire::printable(before.failure), result.device));
 }
 
 bool Ledger::discount_guest(const client::Report& report, Round& round) {
@@ -255,13 +357,30 @@ void Ledger::apply(const client::Step& step) {
   }
   std::erase_if(record_.stages, [&](const StageProgress& each) {
     if (std::ranges::count(step.closed, each.stage.number) == 0) {
-      return !is_open(each) && each.failed.empty();
+      return !is_open(each) && each.failed.empty() && each.filed == 0;
     }
-    record_.tasks.total -= each.stage.tasks.value_or(each.settled.size()) - each.settled.size();
+    record_.tasks.total -= each.stage.tasks.value_or(each.settled.size()) - each.finished();
     return true;
   });
   record_.searching = std::ranges::any_of(
       record_.stages, [](const StageProgress& each) { return !each.stage.tasks; });
+}
+
+std::vector<client::Failures> Ledger::file_failures() {
+  std::vector<client::Failures> lists;
+  for (StageProgress& each : record_.stages) {
+    if (each.failed.runs() < kMostRuns) continue;
+    each.filed += each.failed.size();
+    lists.push_back({each.stage.number, std::exchange(each.failed, {})});
+  }
+  return lists;
+}
+
+void Ledger::take_back(const client::Failures& failures, Round& round) {
+  StageProgress& stage = progress(failures.stage);
+  stage.settled.erase(failures.tasks);
+  stage.to_redo -= failures.tasks.size();
+  round.reopened = {failures.stage, failures.tasks.next_present(0).value_or(0)};
 }
 
 void Ledger::strike_composing(Verdict verdict, const std::string& why) {

@@ -34,6 +34,8 @@ class Ledger {
     /// Tasks to offer again: in place of any tuple that they have, or only if they have none.
     std::vector<TaskId> again;
     std::vector<TaskId> again_if_missing;
+    /// The first of the failed tasks that have been taken back, to run again.
+    std::optional<TaskId> reopened;
   };
 
   explicit Ledger(client::Record record = {}) : record_(std::move(record)) {}
@@ -50,6 +52,17 @@ class Ledger {
   /// What the kind starts from when it composes.
   [[nodiscard]] client::Step next_step() const;
 
+  /// The report is of a failed task, from a device that has had no success in this job. The fault
+  /// may then be the device's.
+  [[nodiscard]] bool is_doubtful(const client::Report& report) const;
+  /// The fit devices that are online and not left out: those that have had a success, and the rest.
+  [[nodiscard]] std::vector<std::string> proven_online() const { return online_that(true); }
+  [[nodiscard]] std::vector<std::string> unproven_online() const { return online_that(false); }
+  /// The tasks that are being tried again because their failure was doubtful.
+  [[nodiscard]] std::vector<TaskId> second_opinions() const;
+  /// A stage that has room to take back some of the tasks that failed in an earlier run.
+  [[nodiscard]] std::optional<std::int64_t> stage_to_refill() const;
+
   /// Shuts out every earlier composer.
   void take_over(const std::string& composer);
   void note_online(const std::vector<client::Presence>& online);
@@ -58,6 +71,10 @@ class Ledger {
   void distrust(const std::string& device, const std::string& why);
   /// Throws `wire::BadInput` if the step makes no sense.
   void apply(const client::Step& step);
+  /// Moves lists of failed tasks out of the record, where they have grown long.
+  std::vector<client::Failures> file_failures();
+  void take_back(const client::Failures& failures, Round& round);
+  void wait_for(std::string what) { record_.waiting_for = std::move(what); }
   /// The kind's own code failed in the composer.
   void strike_composing(client::Verdict verdict, const std::string& why);
   void fail(const std::string& reason);
@@ -69,6 +86,13 @@ class Ledger {
  private:
   client::StageProgress& progress(std::int64_t number);
   client::Trouble& trouble_of(const client::Result& result);
+  [[nodiscard]] std::vector<std::string> online_that(bool proven) const;
+  /// Pins the job to the build that made its first result. False for a result of any other.
+  bool is_of_pinned_build(const client::Report& report);
+  /// True if the task is to run elsewhere, and this failure is not to count.
+  bool ask_second_opinion(const client::Result& result, Round& round);
+  /// Leaves out the device that the task had failed on, if that has still had no success.
+  void note_success(const client::Result& result);
   void accept(client::Result result, Round& round);
   /// A guest's word can neither strike a task nor fail a job. True if it has been dealt with.
   bool discount_guest(const client::Report& report, Round& round);
@@ -79,6 +103,8 @@ class Ledger {
   void give_up(client::Result result, const std::string& why, Round& round);
 
   client::Record record_;
+  /// The names of the fit devices, as of `note_online`.
+  std::vector<std::string> online_;
 };
 
 bool is_open(const client::StageProgress& progress);

@@ -22,6 +22,10 @@ void Windows::update(const Ledger& ledger, const Ledger::Round& round) {
     Window& window = windows_[task.stage];
     for (auto* set : {&window.open, &window.to_offer, &window.to_replace}) set->erase(task.index);
   }
+  if (round.reopened) {
+    Window& window = windows_[round.reopened->stage];
+    window.cursor = std::min(window.cursor, round.reopened->index);
+  }
   std::erase_if(windows_, [&](const auto& entry) { return ledger.stage(entry.first) == nullptr; });
 
   for (const client::StageProgress& progress : ledger.record().stages) {
@@ -30,8 +34,7 @@ void Windows::update(const Ledger& ledger, const Ledger::Round& round) {
     while (std::ssize(window.open) < std::min(progress.stage.window, kWidestWindow)) {
       const std::int64_t index = progress.settled.next_missing(window.cursor);
       if (index == progress.stage.tasks) break;
-      window.open.insert(index);
-      window.to_offer.insert(index);
+      if (window.open.insert(index).second) window.to_offer.insert(index);
       window.cursor = index + 1;
     }
   }

@@ -66,7 +66,7 @@ void Pilots::launch() {
   const client::Home credential(pilots_folder(home_) + "/" + name);
   wire::make_folders(credential.path());
   // It is paired now, because an invitation could expire in the queue.
-  client::join(credential, {client_.invite(), name, kPairingPatience});
+  client::join(credential, {client_.invite({.pilot = true}), name, kPairingPatience});
   if (!options_.addresses.empty()) {
     client::Pairing pairing = credential.pairing().value();
     pairing.addresses = options_.addresses;

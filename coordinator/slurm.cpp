@@ -80,7 +80,7 @@ std::string pilot_script(const std::string& program, const std::string& credenti
 #SBATCH --signal=B:TERM@30
 set -eu
 exec >>{0} 2>&1
-SKEP_HOME=$(mktemp -d)
+SKEP_HOME=$(mktemp -d -p "${{TMPDIR:-/var/tmp}}")
 export SKEP_HOME
 trap 'rm -rf "$SKEP_HOME"' EXIT
 cp {1}/device.key {1}/grid.json "$SKEP_HOME"

@@ -47,8 +47,8 @@ void Surveyor::look() {
 void Surveyor::review(const client::Entries& online) {
   std::vector<Site> sites;
   for (client::Presence& device : client::bodies_of<client::Presence>(online)) {
-    // A guest uses only the root, and its word must move nobody else.
-    if (device.guest) continue;
+    // The word of a guest or a pilot must move nobody else.
+    if (device.guest || device.pilot) continue;
     client::Whereabouts& whereabouts = device.whereabouts;
     if (!whereabouts.location && settings_.atlas)
       whereabouts.location = settings_.atlas(whereabouts.address);

@@ -79,10 +79,13 @@ struct Invocation {
   /// The runner sets these, for `Context`.
   wire::Bytes scratch;
   wire::Bytes workshop;
+  /// Unless it is empty, a program of any other build refuses the call.
+  std::string build;
   /// For the runner alone: a process serves only calls with the same owner.
   std::string owner;
   SKEP_TERSE
-  SKEP_FIELDS(kind, call, inputs, memory_cap, cap_is_lack, slots, checkpoint, scratch, workshop)
+  SKEP_FIELDS(kind, call, inputs, memory_cap, cap_is_lack, slots, checkpoint, scratch, workshop,
+              build)
 };
 
 struct Said {
@@ -115,8 +118,10 @@ struct Outcome {
   /// It took its inputs only as copies, each of which was checked as it was made. Otherwise the
   /// device has to confirm that they stayed intact.
   bool copied_inputs = false;
+  /// Of a user's program.
+  std::string build;
   SKEP_TERSE
-  SKEP_FIELDS(verdict, failure, value, outputs, doubted, copied_inputs)
+  SKEP_FIELDS(verdict, failure, value, outputs, doubted, copied_inputs, build)
 };
 
 using KernelMessage = std::variant<Said, Saved, Outcome>;

@@ -1,7 +1,6 @@
 #pragma once
 
-// What a user's kernel program and the composer's conductors say to each other. Programs built
-// against a released library stay in use, so members may be added here but never changed.
+// What a user's kernel program and the composer's conductors say to each other.
 //
 // The order's arguments are a map of the members of the user's struct. All data is MessagePack.
 

@@ -139,7 +139,7 @@ class Supervisor {
 
 }  // namespace
 
-int serve_kinds(const Kinds& kinds) {
+int serve_kinds(const Kinds& kinds, const std::string& build) {
   if (fcntl(kInvocationDescriptor, F_SETFD, FD_CLOEXEC) != 0 ||
       fcntl(kOutcomeDescriptor, F_SETFD, FD_CLOEXEC) != 0) {
     fmt::print(stderr, "This is a kernel program, which `skep work` and `skep serve` start.\n");
@@ -151,19 +151,20 @@ int serve_kinds(const Kinds& kinds) {
   static Supervisor& supervisor = *new Supervisor();
   for (;;) {
     Invocation invocation = supervisor.receive();
+    Outcome outcome{Verdict::unable};
     if (invocation.kind.empty()) {
       wire::Map versions;
       for (const auto& [name, kind] : kinds) versions.emplace_back(name, 1);
-      supervisor.send(Outcome{.value = std::move(versions)});
-      continue;
+      outcome = {.value = std::move(versions)};
+    } else if (!invocation.build.empty() && invocation.build != build) {
+      outcome.failure = "its program has been rebuilt since the job began";
+    } else if (const auto kind = kinds.find(invocation.kind); kind != kinds.end()) {
+      outcome = supervisor.perform(*kind->second, std::move(invocation));
+    } else {
+      outcome.failure = fmt::format("it has no kind '{}'", invocation.kind);
     }
-    const auto kind = kinds.find(invocation.kind);
-    if (kind == kinds.end()) {
-      supervisor.send(
-          Outcome{Verdict::unable, fmt::format("it has no kind '{}'", invocation.kind)});
-      continue;
-    }
-    supervisor.send(supervisor.perform(*kind->second, std::move(invocation)));
+    outcome.build = build;
+    supervisor.send(outcome);
   }
 }
 

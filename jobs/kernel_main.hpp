@@ -11,6 +11,7 @@ using Kinds = std::map<std::string, std::shared_ptr<JobKind>>;
 
 /// The whole of a kernel program's `main`: serves calls until the device that started it hangs up
 /// or dies. Whatever it is doing then, it ends at once, with every process that it started.
-int serve_kinds(const Kinds& kinds);
+/// `build` tells a user's program from others that have the same kinds.
+int serve_kinds(const Kinds& kinds, const std::string& build = {});
 
 }  // namespace skep::jobs

@@ -16,7 +16,8 @@ constexpr wire::Duration kPatience = std::chrono::seconds(2);
 
 }  // namespace
 
-KernelProcess::KernelProcess(wire::AsioLoop& loop, const std::vector<std::string>& command)
+KernelProcess::KernelProcess(wire::AsioLoop& loop, const std::vector<std::string>& command,
+                             bool own_session)
     : loop_(loop) {
   auto [invocations, child_in] = wire::socket_pair();
   auto [outcomes, child_out] = wire::socket_pair();
@@ -27,6 +28,7 @@ KernelProcess::KernelProcess(wire::AsioLoop& loop, const std::vector<std::string
        .environment = thread_limits(1),
        .descriptors = {-1, -1, STDERR_FILENO, child_in.descriptor(), child_out.descriptor()},
        .own_group = true,
+       .own_session = own_session,
        .blocked = {kSaveSignal}});
   invocations_ = std::move(invocations);
   outcomes_ = std::move(outcomes);

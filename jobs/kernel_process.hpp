@@ -12,7 +12,7 @@ namespace skep::jobs {
 class KernelProcess {
  public:
   /// Throws `std::system_error` if the program cannot start.
-  KernelProcess(wire::AsioLoop& loop, const std::vector<std::string>& command);
+  KernelProcess(wire::AsioLoop& loop, const std::vector<std::string>& command, bool own_session);
   KernelProcess(const KernelProcess&) = delete;
   KernelProcess& operator=(const KernelProcess&) = delete;
   /// Hangs up, and blocks until the process is gone. After `has_ended`, that takes no time.

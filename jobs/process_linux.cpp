@@ -78,7 +78,26 @@ std::vector<Process> descendants() {
   return found;
 }
 
+/// False, with `errno`, if the setting was refused.
+bool set_own(const char* setting, std::string_view value) {
+  const wire::File file(open(fmt::format("/proc/self/{}", setting).c_str(), O_WRONLY | O_CLOEXEC),
+                        setting);
+  return file.descriptor() >= 0 && write(file.descriptor(), value.data(), value.size()) > 0;
+}
+
+/// Linux shares the processor evenly among sessions, whatever the priorities within them.
+void lower_own_session() {
+  // It lets only ten such changes a second through, on the whole machine.
+  while (!set_own("autogroup", "19") && errno == EAGAIN)
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
 }  // namespace
+
+bool tasks_yield() {
+  const char* keep = std::getenv("SKEP_KEEP_PRIORITY");
+  return keep == nullptr || *keep == '\0';
+}
 
 void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
@@ -86,9 +105,9 @@ void become_supervisor() {
   adopt_orphans();
   // A device that dies while it has this process stopped must not leave it so.
   prctl(PR_SET_PDEATHSIG, SIGCONT);
-  // Tests on a loaded machine set this, or their tasks would starve.
-  const char* keep = std::getenv("SKEP_KEEP_PRIORITY");
-  if (keep == nullptr || *keep == '\0') setpriority(PRIO_PROCESS, 0, 19);
+  if (tasks_yield()) setpriority(PRIO_PROCESS, 0, 19);
+  if (tasks_yield() && getsid(0) == getpid()) std::thread(lower_own_session).detach();
+  set_own("oom_score_adj", "1000");
   constexpr int kProcess = 1;
   constexpr int kLowestBestEffort = 2 << 13 | 7;
   syscall(SYS_ioprio_set, kProcess, 0, kLowestBestEffort);
@@ -160,6 +179,11 @@ void allow_many_connections() {
 
 void give_back_memory() { malloc_trim(0); }
 
-std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+std::string own_program() {
+  constexpr std::string_view kReplaced = " (deleted)";
+  std::string path = std::filesystem::read_symlink("/proc/self/exe");
+  if (path.ends_with(kReplaced)) path.resize(path.size() - kReplaced.size());
+  return path;
+}
 
 }  // namespace skep::jobs

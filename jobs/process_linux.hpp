@@ -17,8 +17,11 @@ wire::Duration processor_time(pid_t process);
 /// Makes this process the parent of its descendants' orphans, so that none can slip away.
 void adopt_orphans();
 
-/// Readies this process to run other people's work: at low priority, with no terminal, deaf to
-/// polite signals, and adopting orphans.
+/// False if `SKEP_KEEP_PRIORITY` is set, as tests on a loaded machine do lest their tasks starve.
+bool tasks_yield();
+
+/// Readies this process to run other people's work: at low priority, first to go when memory runs
+/// out, with no terminal, deaf to polite signals, and adopting orphans.
 void become_supervisor();
 /// Whether SIGTERM, SIGINT or SIGHUP has come to this supervisor from outside its own group, since
 /// the last call.
@@ -41,7 +44,7 @@ void give_back_memory();
 /// Raises the usual limit of 1024 open files, which one device could use up.
 void allow_many_connections();
 
-/// The path of this program.
+/// The path of this program, or of the one that has replaced it.
 std::string own_program();
 
 }  // namespace skep::jobs

@@ -19,11 +19,12 @@ constexpr int kMostTurnsOwed = 5;
 
 class ProcessRunner final : public Runner {
  public:
-  ProcessRunner(wire::AsioLoop& loop, KernelPrograms programs, std::string folder, double cpu_share)
+  ProcessRunner(wire::AsioLoop& loop, KernelPrograms programs, std::string folder, Manners manners)
       : loop_(loop),
         programs_(std::move(programs)),
         folder_(std::move(folder)),
-        cpu_share_(cpu_share),
+        manners_(manners),
+        cpu_share_(manners.cpu_share),
         burial_(loop) {}
 
   ~ProcessRunner() override {
@@ -45,12 +46,9 @@ class ProcessRunner final : public Runner {
     invocation.scratch.data = fmt::format("{}/{}", folder_, prefix);
     if (kernel->workshop.empty()) kernel->workshop = fmt::format("{}/workshop-{}", folder_, calls_);
     invocation.workshop.data = kernel->workshop;
-    if (cpu_share_ < 1 && std::holds_alternative<ExecuteCall>(invocation.call)) {
-      settle_credit(*kernel);
-      kernel->throttled = true;
-      kernel->runs_commands = invocation.kind == client::kCommandKind;
-      throttle(*kernel);
-    }
+    kernel->executes = std::holds_alternative<ExecuteCall>(invocation.call);
+    kernel->runs_commands = invocation.kind == client::kCommandKind;
+    if (cpu_share_ < 1 && kernel->executes) start_throttling(*kernel);
     const auto call = std::make_shared<RunningCall>();
     call->save = lifetime_.bind([kernel] { kernel->process.ask_to_save(); });
     call->abandon = lifetime_.bind([this, kernel] { retire(kernel); });
@@ -63,6 +61,15 @@ class ProcessRunner final : public Runner {
     };
     kernel->process.call(invocation, std::move(events));
     return call;
+  }
+
+  void hold_to(double share) override {
+    share = std::min(share, manners_.cpu_share);
+    if (!manners_.yields || std::exchange(cpu_share_, share) == share) return;
+    for (Kernel& kernel : kernels_) {
+      if (kernel.state != State::busy || !kernel.executes) continue;
+      share < 1 ? start_throttling(kernel) : stop_throttling(kernel);
+    }
   }
 
  private:
@@ -82,14 +89,15 @@ class ProcessRunner final : public Runner {
   enum class State { busy, idle, ending };
 
   struct Kernel {
-    Kernel(wire::AsioLoop& loop, const std::vector<std::string>& program)
-        : command(program), process(loop, program), timer(loop) {}
+    Kernel(wire::AsioLoop& loop, const std::vector<std::string>& program, bool own_session)
+        : command(program), process(loop, program, own_session), timer(loop) {}
 
     std::vector<std::string> command;
     KernelProcess process;
     /// Throttles it while it is busy, and ends it when it has been idle.
     wire::Timer timer;
     State state = State::busy;
+    bool executes = false;
     bool throttled = false;
     bool held = false;
     /// How much longer it may run, as of `settled`.
@@ -120,12 +128,25 @@ class ProcessRunner final : public Runner {
     }
     if (stale != kernels_.end()) retire(stale);
     try {
-      const auto kernel = kernels_.emplace(kernels_.end(), loop_, program->second);
+      const auto kernel = kernels_.emplace(kernels_.end(), loop_, program->second, manners_.yields);
       kernel->owner = owner;
       return kernel;
     } catch (const std::system_error& error) {
       throw Unable(fmt::format("it cannot start {}: {}", program->second.front(), error.what()));
     }
+  }
+
+  void start_throttling(Kernel& kernel) {
+    settle_credit(kernel);
+    kernel.throttled = true;
+    throttle(kernel);
+  }
+
+  void stop_throttling(Kernel& kernel) {
+    if (kernel.throttled) settle_credit(kernel);
+    kernel.throttled = kernel.held = false;
+    kernel.process.hold(false);
+    kernel.timer.stop();
   }
 
   /// Stops a task that has had its share, and continues it once it has earned another turn. The
@@ -161,9 +182,7 @@ class ProcessRunner final : public Runner {
 
   void rest(std::list<Kernel>::iterator kernel) {
     kernel->state = State::idle;
-    if (kernel->throttled) settle_credit(*kernel);
-    kernel->throttled = kernel->held = false;
-    kernel->process.hold(false);
+    stop_throttling(*kernel);
     kernel->scratch_prefix.clear();
     kernel->timer.start(kIdleLifetime, [this, kernel] { retire(kernel); });
   }
@@ -203,6 +222,7 @@ class ProcessRunner final : public Runner {
   wire::AsioLoop& loop_;
   KernelPrograms programs_;
   std::string folder_;
+  Manners manners_;
   double cpu_share_;
   std::list<Kernel> kernels_;
   std::int64_t calls_ = 0;
@@ -214,8 +234,8 @@ class ProcessRunner final : public Runner {
 }  // namespace
 
 std::unique_ptr<Runner> make_process_runner(wire::AsioLoop& loop, KernelPrograms programs,
-                                            std::string folder, double cpu_share) {
-  return std::make_unique<ProcessRunner>(loop, std::move(programs), std::move(folder), cpu_share);
+                                            std::string folder, Manners manners) {
+  return std::make_unique<ProcessRunner>(loop, std::move(programs), std::move(folder), manners);
 }
 
 }  // namespace skep::jobs

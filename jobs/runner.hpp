@@ -26,15 +26,24 @@ class Runner {
 
   virtual ~Runner() = default;
   [[nodiscard]] virtual std::shared_ptr<Call> run(Invocation invocation, Events events) = 0;
+  /// From now on tasks run for no more than this share of their time, for the owner's sake.
+  virtual void hold_to(double /*share*/) {}
 };
 
 /// The command line of the kernel program for each kind.
 using KernelPrograms = std::map<std::string, std::vector<std::string>>;
 
+struct Manners {
+  /// Tasks are held to this share of their time.
+  double cpu_share = 1;
+  /// They give way to all else on the machine, and not only to what this session runs.
+  bool yields = false;
+};
+
 /// Runs each call in a child process, which is kept for the next call and ended when idle.
-/// Scratch files go to `folder`. Tasks are held to `cpu_share` of their time.
+/// Scratch files go to `folder`.
 std::unique_ptr<Runner> make_process_runner(wire::AsioLoop& loop, KernelPrograms programs,
-                                            std::string folder, double cpu_share = 1);
+                                            std::string folder, Manners manners = {});
 
 /// A call that does nothing until `delay` has passed, and then runs `action`.
 std::shared_ptr<Runner::Call> delayed_call(wire::Loop& loop, wire::Duration delay,

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include "jobs/custom.hpp"
 #include "jobs/kernel_main.hpp"
+#include "library/users_kind.hpp"
 #include "wire/codec.hpp"
+#include "wire/file.hpp"
 
 namespace skep {
 namespace {
@@ -131,15 +133,22 @@ void require_known_keys(const Value& args, std::string_view names) {
 
 }  // namespace detail
 
-int serve(const std::vector<Kind>& kinds) {
+std::shared_ptr<jobs::JobKind> job_kind_of(const Kind& kind) {
+  return std::make_shared<UsersKind>(kind.methods);
+}
+
+int serve(const std::vector<Kind>& kinds, const std::string& build) {
   jobs::Kinds all;
   for (const Kind& kind : kinds) {
-    if (!all.emplace(kind.methods.name, std::make_shared<UsersKind>(kind.methods)).second) {
+    if (!all.emplace(kind.methods.name, job_kind_of(kind)).second) {
       fmt::print(stderr, "This program has two kinds named {}.\n", kind.methods.name);
       return 2;
     }
   }
-  return jobs::serve_kinds(all);
+  if (!build.empty()) return jobs::serve_kinds(all, "named " + build);
+  const std::size_t hash =
+      std::hash<std::string>()(wire::File::open("/proc/self/exe").read_to_end());
+  return jobs::serve_kinds(all, fmt::format("{:x}", hash));
 }
 
 }  // namespace skep

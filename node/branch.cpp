@@ -6,6 +6,12 @@
 
 namespace skep::node {
 
+namespace {
+
+constexpr std::size_t kJobsPerBatch = 1000;
+
+}  // namespace
+
 Branch::Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store,
                space::BlobStore* blobs, std::size_t memory)
     : key_(key), server_(loop, {key.server_id(), store, blobs, this, memory, client::is_cold}) {
@@ -19,12 +25,10 @@ Branch::Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store
   keep_unfetched_jobs(server_);
 }
 
-std::string Branch::space() const { return client::kMembersSpace; }
-
 space::Pass Branch::pass(space::Table& table, const wire::PublicKey& key) {
   const auto member = find_body<client::Member>(table, client::kMembersSpace, key.hex());
   if (member && !member->revoked && !member->guest)
-    return {wire::Admission::admitted, member->name};
+    return {.admission = wire::Admission::admitted, .text = member->name, .pilot = member->pilot};
   return {wire::Admission::unknown, client::explain_device_refusal(wire::Admission::unknown)};
 }
 
@@ -40,12 +44,31 @@ void Branch::enrol(client::Grid& grid, std::vector<std::string> addresses,
       grid.root(), client::kMembersSpace,
       [=, this, &grid, first = std::make_shared<bool>(true)](const client::Entries& members) {
         copy(members);
+        name_jobs(grid);
         if (!std::exchange(*first, false)) return;
         grid.root().commit({.changes = {client::put_keyed(client::kServersSpace, info.key, info)}},
                            [ready](const wire::Expected<wire::Applied>& entered) {
                              if (entered) ready();
                            });
       });
+}
+
+void Branch::name_jobs(client::Grid& grid) {
+  wire::Batch batch;
+  space::Table::scan(*server_.table().find_space(client::kJobsSpace),
+                     client::every<client::Record>(), {}, true, [&](space::Stored& tuple) {
+                       const auto record =
+                           client::body_of<client::Record>(tuple.tuple).value_or(client::Record());
+                       wire::Put put = client::put_keyed(
+                           client::kJobsSpace, tuple.key,
+                           client::Forward{key_.server_id(), record.kind, record.title});
+                       put.keep = true;
+                       batch.changes.emplace_back(std::move(put));
+                       if (batch.changes.size() == kJobsPerBatch)
+                         grid.root().commit(std::exchange(batch, {}));
+                       return true;
+                     });
+  if (!batch.changes.empty()) grid.root().commit(std::move(batch));
 }
 
 void Branch::copy(const client::Entries& members) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/grid.hpp"
+#include "node/member_gate.hpp"
 #include "space/server.hpp"
 
 namespace skep::node {
@@ -8,7 +9,7 @@ namespace skep::node {
 /// A further server. It holds spaces for the jobs that clients place on it, and admits the root's
 /// members, by a copy of the root's table that lasts while the root is away. Guests use only the
 /// root.
-class Branch final : private space::Gate {
+class Branch final : private MemberGate {
  public:
   Branch(wire::Loop& loop, const wire::PublicKey& key, space::Store* store, space::BlobStore* blobs,
          std::size_t memory = SIZE_MAX);
@@ -20,12 +21,13 @@ class Branch final : private space::Gate {
   void leave() { mirror_ = nullptr; }
 
  private:
-  [[nodiscard]] std::string space() const override;
   space::Pass pass(space::Table& table, const wire::PublicKey& key) override;
   wire::Paired pair(space::Engine& engine, const wire::PublicKey& invitation,
                     const wire::Pair& request) override;
 
   void copy(const client::Entries& members);
+  /// A root that has been restored from a backup does not know of the jobs that came later.
+  void name_jobs(client::Grid& grid);
 
   wire::PublicKey key_;
   space::Server server_;

@@ -55,14 +55,16 @@ class Daemon {
   Daemon(const client::Home& home, const Settings& settings, Standing standing)
       : home_(home),
         idle_exit_(settings.idle_exit),
+        programs_(settings.kernels),
         lock_(lock_device(home)),
         scratch_(fresh_scratch(home)),
         probe_(roles::make_probe(home.path())),
         profile_(profile_of(settings, standing, probe_->read())),
         cache_(space::open_blob_folder(home / "cache", space::Syncing::off)),
         logbook_(worker::open_logbook(home)),
-        runner_(jobs::make_process_runner(loop_, kernels_with(settings.kernels, profile_.abilities),
-                                          scratch_.path(), settings.cpu_share)) {
+        runner_(jobs::make_process_runner(
+            loop_, kernels_with(settings.kernels, profile_.abilities), scratch_.path(),
+            {.cpu_share = settings.cpu_share, .yields = jobs::tasks_yield()})) {
     const auto calibrator = jobs::make_process_runner(loop_, built_in_kernels(), scratch_.path());
     const std::string machine =
         fmt::format("{} x {}", probe_->read().cores, profile_.abilities.arch);
@@ -101,6 +103,8 @@ class Daemon {
                                  probe_.get()},
                    profile_, Device::Events{[&] { events.ready(*device); }, refused, obeyed});
     grid_ = &device->grid();
+    const RebuildWatch rebuilds(loop_, programs_,
+                                [&](const auto& builds) { device->note_builds(builds); });
     const auto signals =
         loop_.on_signals({SIGTERM, SIGINT}, [&] { device->stop([&] { loop_.stop(); }); });
     const auto settle = wire::on_drop([&] {
@@ -136,6 +140,7 @@ class Daemon {
 
   const client::Home& home_;
   std::optional<wire::Duration> idle_exit_;
+  std::vector<std::string> programs_;
   wire::File lock_;
   wire::TempFolder scratch_;
   std::unique_ptr<roles::Probe> probe_;
@@ -255,13 +260,15 @@ void serve_as_root(const client::Home& home, const Settings& settings, const wir
   }
   client::Grid::Options grid = client::grid_options(daemon.loop(), home);
   grid.dialer_for = parts.shortcut(grid.dialer_for);
-  daemon.run(std::move(grid), parts.local(), {[&](Device& device) {
-               serving.name = device.grid().name();
-               door.open(device.grid(), daemon.scratch(), [&](std::string page) {
-                 serving.page = std::move(page);
-                 ready(serving);
-               });
-             }});
+  daemon.run(std::move(grid), parts.local(),
+             {[&](Device& device) {
+                serving.name = device.grid().name();
+                door.open(device.grid(), daemon.scratch(), [&](std::string page) {
+                  serving.page = std::move(page);
+                  ready(serving);
+                });
+              },
+              [&] { door.leave(); }});
 }
 
 void serve_as_branch(const client::Home& home, const Settings& settings, const wire::Address& asked,
@@ -288,7 +295,10 @@ void serve_as_branch(const client::Home& home, const Settings& settings, const w
       });
     });
   };
-  daemon.run(std::move(grid), parts.local(), {enrol, [&] { branch.leave(); }});
+  daemon.run(std::move(grid), parts.local(), {enrol, [&] {
+                                                door.leave();
+                                                branch.leave();
+                                              }});
 }
 
 }  // namespace

@@ -113,14 +113,16 @@ void Device::start() {
         acting_ = true;
         review();
         beacon_.announce();
-        if (!guest()) {
+        if (!only_executes()) {
           neighbourhood_.emplace(grid_, blobs_, profile_.lease, profile_.place, [this] {
             relocate();
             if (!stopping_) beacon_.announce();
           });
+        }
+        if (!guest()) {
           grid_.watch_directory([this] {
             serve_all();
-            neighbourhood_->servers_changed();
+            if (neighbourhood_) neighbourhood_->servers_changed();
           });
         }
         watch_reputation(page->cursor);
@@ -145,11 +147,19 @@ void Device::watch_reputation(wire::TupleId seen) {
 
 void Device::serve_all() {
   for (const wire::ServerId server : grid_.servers()) {
-    if (!guest()) keepers_.try_emplace(server, grid_, blobs_.cache(), server);
+    if (!only_executes()) keepers_.try_emplace(server, grid_, blobs_.cache(), server);
   }
   if (executer_) executer_->serve(grid_.servers());
   if (!composer_) return;
   for (const wire::ServerId server : grid_.servers()) composer_->serve(server);
+}
+
+void Device::note_builds(const std::map<std::string, client::Build>& builds) {
+  for (const auto& [kind, build] : builds) {
+    if (profile_.abilities.builds.contains(kind)) profile_.abilities.builds[kind] = build;
+  }
+  if (executer_) executer_->set_abilities(profile_.abilities);
+  if (acting_ && !stopping_) beacon_.announce();
 }
 
 void Device::relocate() {
@@ -159,6 +169,7 @@ void Device::relocate() {
 void Device::look() {
   const roles::Reading before = std::exchange(reading_, probe_->read());
   reading_.speed = profile_.performance.speed;
+  runner_.hold_to(reading_.task_share);
   if (started_ && reading_.slept - before.slept >= kShortestSleep) {
     // The old connections are probably dead, and would take seconds to show it.
     wire::log_info(fmt::format("woke after {}; connecting again",
@@ -166,6 +177,12 @@ void Device::look() {
     grid_.reconnect();
   }
   review();
+  // A guest cannot ask what is still of use, and should keep nothing of its host's.
+  if (executer_ && guest() && executer_->idle() && !executer_->sees_a_job()) {
+    std::vector<wire::Hash> kept = blobs_.cache().blobs_of(grid_.root_id());
+    std::ranges::sort(kept);
+    blobs_.cache().forget(kept);
+  }
   if (events_.obeyed && (reading_.paused != before.paused || !started_))
     events_.obeyed(reading_.paused);
   timer_.start(kProbeInterval, [this] { look(); });
@@ -184,7 +201,7 @@ void Device::review() {
     choice.paused = "its disk is full";
     choice.slots = 0;
   }
-  if (guest())
+  if (only_executes())
     std::erase_if(choice.roles, [](const std::string& role) { return role != "executer"; });
   adopt(choice);
   const roles::Choice before = std::exchange(choice_, std::move(choice));
@@ -235,6 +252,7 @@ client::Presence Device::describe() {
                             .server = blobs_.local_server(),
                             .busy = executer_ ? executer_->busy() : 0,
                             .guest = guest(),
+                            .pilot = grid_.root().welcome().pilot,
                             .weak = choice_.weak};
   for (const Role role : {Role::executer, Role::composer, Role::space}) {
     if (choice_.roles.contains(std::string(wire::name_of(role)))) presence.roles.push_back(role);

@@ -58,6 +58,9 @@ class Device {
   /// whether or not the grid can be reached.
   void stop(std::function<void()> done);
 
+  /// The program of these kinds has been rebuilt.
+  void note_builds(const std::map<std::string, client::Build>& builds);
+
   /// Nothing while it has a task, and otherwise how many it has had.
   [[nodiscard]] std::optional<std::int64_t> rest() const {
     if (!executer_) return 0;
@@ -83,6 +86,8 @@ class Device {
   void find_out_if_alone();
   [[nodiscard]] client::Presence describe();
   [[nodiscard]] bool guest() { return grid_.root().welcome().guest; }
+  /// A guest or a pilot has no other role.
+  [[nodiscard]] bool only_executes() { return guest() || grid_.root().welcome().pilot; }
 
   jobs::Runner& runner_;
   worker::Logbook& logbook_;
@@ -103,7 +108,7 @@ class Device {
   worker::History history_;
   std::unique_ptr<worker::Executer> executer_;
   std::unique_ptr<composer::Composer> composer_;
-  /// A guest has none.
+  /// A device that only executes has none.
   std::optional<Neighbourhood> neighbourhood_;
 
   bool started_ = false;

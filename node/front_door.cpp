@@ -32,6 +32,22 @@ void FrontDoor::open(client::Grid& grid, const std::string& scratch,
     if (server_) server_->start(desk);
   }
   announce(grid, std::move(done));
+  if (!server_) return;
+  sites_ =
+      client::mirror(grid.root(), web::kSitesSpace,
+                     [this, &grid](const client::Entries& sites) { follow_names(grid, sites); });
+}
+
+void FrontDoor::follow_names(client::Grid& grid, const client::Entries& sites) {
+  std::vector<std::string> hosts;
+  for (const wire::Entry& entry : sites) {
+    if (entry.key.starts_with(web::kHostNamePrefix))
+      hosts.push_back(entry.key.substr(web::kHostNamePrefix.size()));
+  }
+  std::ranges::sort(hosts);
+  auto news = wire::attempt([&] { return server_->go_by(std::move(hosts)); });
+  if (!news) wire::log_warning(news.error().what());
+  if (!news || *news) announce(grid, [](const std::string& /*page*/) {});
 }
 
 void FrontDoor::announce(client::Grid& grid, std::function<void(std::string)> done) {

@@ -31,12 +31,17 @@ class FrontDoor {
   /// Tells the root again, for when this machine's addresses have changed.
   void announce(client::Grid& grid, std::function<void(std::string)> done);
 
+  /// Call it before the grid is destroyed.
+  void leave() { sites_ = nullptr; }
+
  private:
+  void follow_names(client::Grid& grid, const client::Entries& sites);
   const client::Home& home_;
   bool is_root_;
   jobs::desk::Share share_;
   std::optional<web::Server> server_;
   std::optional<jobs::desk::Clerk> clerk_;
+  client::Handle sites_;
 };
 
 }  // namespace skep::node

@@ -112,13 +112,8 @@ class GuestRules {
 
   void permit_presence(const wire::Put& put) const {
     const auto presence = client::body_of<client::Presence>(put.tuple);
-    const auto humble = [](client::Role role) {
-      return role == client::Role::client || role == client::Role::executer;
-    };
     require(presence && put.key == guest_ && presence->name == guest_ && presence->guest &&
-            std::ranges::all_of(presence->roles, humble) && !presence->server &&
-            !presence->hosts_work && !presence->hosts_results && presence->cluster.empty() &&
-            presence->condition.trust <= client::kGuestTrust &&
+            presence->only_executes() && presence->condition.trust <= client::kGuestTrust &&
             space::blobs_in(put.tuple).empty() &&
             wire::checked_size(put.tuple) <= kGuestPresenceBytes);
   }

@@ -14,7 +14,10 @@ namespace {
 
 constexpr wire::Duration kPatienceForKinds = std::chrono::seconds(10);
 
-std::map<std::string, std::int64_t> ask_for_kinds(const std::string& program) {
+constexpr wire::Duration kRebuildInterval = std::chrono::milliseconds(500);
+
+/// Only the kinds and their builds.
+client::Abilities ask_for_kinds(const std::string& program) {
   const wire::TempFolder folder;
   wire::AsioLoop loop;
   const auto runner = jobs::make_process_runner(loop, {{"", {program}}}, folder.path());
@@ -30,7 +33,17 @@ std::map<std::string, std::int64_t> ask_for_kinds(const std::string& program) {
   if (outcome.verdict != jobs::Verdict::done)
     throw wire::BadInput(
         fmt::format("{}; its `main` must return `skep::serve(...)`", outcome.failure));
-  return wire::from_value<std::map<std::string, std::int64_t>>(outcome.value);
+  if (outcome.build.empty())
+    throw wire::BadInput("it was built against an older Skep; build it again against this one");
+  std::error_code unreadable;
+  const auto written =
+      std::chrono::file_clock::to_sys(std::filesystem::last_write_time(program, unreadable));
+  const std::int64_t made =
+      std::chrono::floor<std::chrono::seconds>(written).time_since_epoch().count();
+  client::Abilities found{.kinds =
+                              wire::from_value<std::map<std::string, std::int64_t>>(outcome.value)};
+  for (const auto& [kind, version] : found.kinds) found.builds[kind] = {outcome.build, made};
+  return found;
 }
 
 }  // namespace
@@ -56,7 +69,9 @@ jobs::KernelPrograms kernels_with(const std::vector<std::string>& programs,
     try {
       if (!std::filesystem::is_regular_file(given)) throw wire::BadInput("there is no such file");
       const std::vector<std::string> command{std::filesystem::absolute(given).lexically_normal()};
-      for (const auto& [kind, version] : ask_for_kinds(command.front())) {
+      const client::Abilities found = ask_for_kinds(command.front());
+      abilities.builds.insert(found.builds.begin(), found.builds.end());
+      for (const auto& [kind, version] : found.kinds) {
         client::require_plain_name("a kind's name", kind);
         if (const auto known = kernels.emplace(kind, command).first; known->second != command)
           throw wire::BadInput(
@@ -68,6 +83,30 @@ jobs::KernelPrograms kernels_with(const std::vector<std::string>& programs,
     }
   }
   return kernels;
+}
+
+RebuildWatch::RebuildWatch(wire::Loop& loop, const std::vector<std::string>& programs,
+                           Rebuilt rebuilt)
+    : loop_(loop), rebuilt_(std::move(rebuilt)), timer_(loop) {
+  // The first look asks each again, in case it has changed since the device first did.
+  for (const std::string& program : programs) versions_[std::filesystem::absolute(program)] = {};
+  if (!programs.empty()) look();
+}
+
+void RebuildWatch::look() {
+  for (auto& [program, known] : versions_) {
+    auto version = wire::attempt([&path = program] { return wire::File::open(path).version(); });
+    if (!version || *version == known) continue;
+    const auto answered = [this, &known = known,
+                           now = *version](wire::Expected<client::Abilities> found) {
+      known = now;  // One that is half written changes again.
+      if (found) rebuilt_(found->builds);
+      look();
+    };
+    return loop_.offload<client::Abilities>([path = program] { return ask_for_kinds(path); },
+                                            lifetime_.bind(answered));
+  }
+  timer_.start(kRebuildInterval, [this] { look(); });
 }
 
 }  // namespace skep::node

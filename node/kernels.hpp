@@ -16,4 +16,20 @@ jobs::KernelPrograms built_in_kernels();
 jobs::KernelPrograms kernels_with(const std::vector<std::string>& programs,
                                   client::Abilities& abilities);
 
+/// Notices when one of the user's programs is rebuilt, and asks it what build it is now.
+class RebuildWatch {
+ public:
+  using Rebuilt = std::function<void(const std::map<std::string, client::Build>&)>;
+  RebuildWatch(wire::Loop& loop, const std::vector<std::string>& programs, Rebuilt rebuilt);
+
+ private:
+  void look();
+
+  wire::Loop& loop_;
+  Rebuilt rebuilt_;
+  std::map<std::string, wire::FileVersion> versions_;
+  wire::Timer timer_;
+  wire::Lifetime lifetime_;
+};
+
 }  // namespace skep::node

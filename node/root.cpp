@@ -29,7 +29,7 @@ void Root::open(const std::string& name, const std::string& fallback,
         client::kProfilesSpace, client::kJobsSpace, client::kTicketsSpace, client::kPatchesSpace,
         client::kGuestPatchesSpace, client::kReputationsSpace, client::kAdvertsSpace,
         client::kPilesSpace, client::kTopologySpace, jobs::desk::kDeskSpace, web::kSitesSpace,
-        web::kUploadsSpace, space::kBlobNewsSpace}) {
+        web::kUploadsSpace, web::kReceiptsSpace, space::kBlobNewsSpace}) {
     batch.changes.emplace_back(wire::MakeSpace{own});
   }
   batch.changes.emplace_back(client::put_keyed(client::kMembersSpace, key, member));

@@ -4,7 +4,6 @@
 
 #include "client/client.hpp"
 #include "client/grid.hpp"
-#include "node/guest_rules.hpp"
 #include "node/members.hpp"
 #include "wire/limits.hpp"
 
@@ -31,7 +30,10 @@ space::Pass RootGate::pass(space::Table& table, const wire::PublicKey& key) {
   using wire::Admission;
   if (const auto member = find_member(table, key.hex())) {
     if (!member->revoked)
-      return {.admission = Admission::admitted, .text = member->name, .guest = member->guest};
+      return {.admission = Admission::admitted,
+              .text = member->name,
+              .guest = member->guest,
+              .pilot = member->pilot};
     return {Admission::spent, client::explain_device_refusal(Admission::spent)};
   }
   if (const auto invited = find_body<client::Invited>(table, client::kMembersSpace, key.hex())) {
@@ -39,11 +41,6 @@ space::Pass RootGate::pass(space::Table& table, const wire::PublicKey& key) {
     return {Admission::spent, client::explain_invitation_refusal(Admission::spent)};
   }
   return {Admission::unknown, client::explain_device_refusal(Admission::unknown)};
-}
-
-void RootGate::permit(const space::Pass& guest, const wire::RequestBody& request,
-                      space::Engine& engine, const space::BlobService& blobs) {
-  permit_guest(guest.text, request, engine, blobs);
 }
 
 wire::Paired RootGate::pair(space::Engine& engine, const wire::PublicKey& invitation,
@@ -75,7 +72,11 @@ wire::Paired RootGate::enrol(space::Engine& engine, const wire::PublicKey& invit
   }
   auto invited =
       find_body<client::Invited>(engine.table(), client::kMembersSpace, invitation.hex()).value();
-  client::Member member{.name = request.name, .guest = invited.guest, .inviter = invited.inviter};
+  client::Member member{.name = request.name,
+                        .guest = invited.guest,
+                        .inviter = invited.inviter,
+                        .pilot = invited.pilot,
+                        .launcher = invited.launcher};
   for (int number = 2; name_taken(engine.table(), member.name); ++number) {
     if (!request.adapt_name) {
       throw wire::BadInput(fmt::format(

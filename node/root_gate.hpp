@@ -1,19 +1,16 @@
 #pragma once
 
 #include "client/grid_tuples.hpp"
-#include "space/gate.hpp"
+#include "node/member_gate.hpp"
 
 namespace skep::node {
 
 /// Admits the members and invitations in the root's own table, and pairs new devices.
-class RootGate final : public space::Gate {
+class RootGate final : public MemberGate {
  public:
-  [[nodiscard]] std::string space() const override { return client::kMembersSpace; }
   space::Pass pass(space::Table& table, const wire::PublicKey& key) override;
   wire::Paired pair(space::Engine& engine, const wire::PublicKey& invitation,
                     const wire::Pair& request) override;
-  void permit(const space::Pass& guest, const wire::RequestBody& request, space::Engine& engine,
-              const space::BlobService& blobs) override;
 
  private:
   static wire::Paired enrol(space::Engine& engine, const wire::PublicKey& invitation,

@@ -66,6 +66,11 @@ RestartSec=5
 RestartPreventExitStatus=3
 # Only skep is told to stop, so that it can have its tasks save their state.
 KillMode=mixed
+# A task that runs out of memory dies alone.
+OOMPolicy=continue
+# Priorities count only within a unit, so the whole unit gives way to the owner's programs.
+Slice=background.slice
+CPUWeight=5
 
 [Install]
 WantedBy=default.target

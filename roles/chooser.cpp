@@ -59,11 +59,19 @@ bool Chooser::earns(const std::string& role, double score, wire::Instant now) {
 
 std::string Chooser::impolite(const Reading& reading) {
   const bool discharging = reading.battery && reading.battery->discharging;
-  const std::optional<double> charge = discharging ? reading.battery->charge : std::nullopt;
+  // A weak charger gains again as soon as the work stops, so it is distrusted until it has caught
+  // up.
+  const bool losing = reading.battery && (reading.battery->losing || weak_charger_);
+  const std::optional<double> charge =
+      discharging || losing ? reading.battery->charge : std::nullopt;
   battery_low_ = charge && *charge <= (battery_low_ ? kRecoveredCharge : kLowCharge);
+  weak_charger_ = battery_low_ && !discharging;
 
   if (reading.paused) return "paused by its owner; `skep resume` on it ends that";
-  if (battery_low_) return fmt::format("its battery is low ({:.0f}%); plug it in", *charge * 100);
+  if (battery_low_) {
+    return fmt::format("its battery is low ({:.0f}%); {}", *charge * 100,
+                       weak_charger_ ? "its charger does not keep up" : "plug it in");
+  }
   if (discharging && !rules_.on_battery)
     return "on battery; plug it in, or start it with --on-battery";
   if (rules_.hours && !rules_.hours->contain(reading.minute_of_day)) {

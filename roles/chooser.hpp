@@ -75,6 +75,7 @@ class Chooser {
   Rules rules_;
   std::map<std::string, Standing> standings_;
   bool battery_low_ = false;
+  bool weak_charger_ = false;
   std::optional<wire::Instant> hot_since_;
   std::int64_t yielded_ = 0;
 };

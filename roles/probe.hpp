@@ -14,10 +14,14 @@ struct Battery {
   bool discharging = false;
   /// From 0 to 1, if it can be read.
   std::optional<double> charge;
+  /// It is plugged in, and says that it discharges all the same.
+  bool losing = false;
 };
 
 /// A device at one moment.
 struct Reading {
+  /// The share of their time that tasks may run for, where a low priority is not enough.
+  double task_share = 1;
   /// Within any container's limits.
   std::int64_t cores = 1;
   std::int64_t memory = 0;

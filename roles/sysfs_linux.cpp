@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <vector>
 
+#include "wire/text.hpp"
+
 namespace skep::roles {
 namespace {
 
@@ -50,6 +52,31 @@ std::optional<std::pair<double, double>> charge_of(const std::string& supply) {
   return std::nullopt;
 }
 
+/// The folders of this process's group and of all above it, ending with the top. `controller` is
+/// that of a hierarchy of the first version, or empty for the second version's.
+std::vector<std::string> group_folders(const std::string& sysfs, const std::string& groups,
+                                       const std::string& controller) {
+  std::string group;
+  for (const std::string& line : wire::split(groups, '\n')) {
+    const std::vector<std::string> fields = wire::split(line, ':');
+    if (fields.size() >= 3 && (fields[1] == controller ||
+                               std::ranges::count(wire::split(fields[1], ','), controller) > 0))
+      group = line.substr(fields[0].size() + fields[1].size() + 2);
+  }
+  const std::string top = sysfs + "/fs/cgroup/" + controller;
+  std::vector<std::string> folders;
+  for (; group.size() > 1; group.erase(std::min(group.rfind('/'), group.size() - 1)))
+    folders.push_back(top + group);
+  folders.push_back(top);
+  return folders;
+}
+
+/// AMD's first sensor, Tctl, may run tens of degrees above the true one, to drive the fans.
+std::string processor_sensor(const std::string& chip) {
+  return chip +
+         (read_small_file(chip + "/temp2_label") == "Tdie" ? "/temp2_input" : "/temp1_input");
+}
+
 }  // namespace
 
 std::string read_small_file(const std::string& path) {
@@ -83,7 +110,7 @@ std::optional<Battery> read_battery(const std::string& sysfs) {
   }
   if (!battery) return std::nullopt;
   // A battery that is held at a charge limit can say that it discharges while on the mains.
-  if (plugged_in) battery->discharging = false;
+  if (plugged_in) battery->losing = std::exchange(battery->discharging, false);
   if (capacity > 0) battery->charge = stored / capacity;
   return battery;
 }
@@ -99,7 +126,7 @@ std::optional<double> read_temperature(const std::string& sysfs) {
   for (const std::string& chip : entries_of(sysfs + "/class/hwmon")) {
     // Only processors' sensors: reading a disk's would wake it.
     const std::string name = read_small_file(chip + "/name");
-    if (name == "coretemp" || name == "k10temp") consider(chip + "/temp1_input");
+    if (name == "coretemp" || name == "k10temp") consider(processor_sensor(chip));
   }
   return hottest;
 }
@@ -118,7 +145,7 @@ std::optional<double> read_bandwidth(const std::string& sysfs) {
   return fastest;
 }
 
-ContainerLimits read_container_limits(const std::string& sysfs, std::string group) {
+ContainerLimits read_container_limits(const std::string& sysfs, const std::string& groups) {
   ContainerLimits limits;
   const auto limit_cores = [&](std::optional<double> quota, std::optional<double> period) {
     if (quota > 0 && period > 0)
@@ -129,18 +156,26 @@ ContainerLimits read_container_limits(const std::string& sysfs, std::string grou
     const auto whole = static_cast<std::int64_t>(*bytes);
     limits.memory = std::min(whole, limits.memory.value_or(whole));
   };
-  const std::string top = sysfs + "/fs/cgroup";
-  for (;; group.erase(std::min(group.rfind('/'), group.size() - 1))) {
-    const std::string cpu = read_small_file(top + group + "/cpu.max");
+  for (const std::string& group : group_folders(sysfs, groups, "")) {
+    const std::string cpu = read_small_file(group + "/cpu.max");
     limit_cores(number_in(cpu), number_in(cpu.substr(cpu.find(' ') + 1)));
-    limit_memory(read_number(top + group + "/memory.max"));
-    if (group.empty()) break;
+    limit_memory(read_number(group + "/memory.max"));
   }
-  // The first version of control groups, as a container sees it.
-  limit_cores(read_number(top + "/cpu/cpu.cfs_quota_us"),
-              read_number(top + "/cpu/cpu.cfs_period_us"));
-  limit_memory(read_number(top + "/memory/memory.limit_in_bytes"));
+  for (const std::string& group : group_folders(sysfs, groups, "cpu"))
+    limit_cores(read_number(group + "/cpu.cfs_quota_us"),
+                read_number(group + "/cpu.cfs_period_us"));
+  for (const std::string& group : group_folders(sysfs, groups, "memory"))
+    limit_memory(read_number(group + "/memory.limit_in_bytes"));
   return limits;
+}
+
+bool is_in_processor_group(const std::string& sysfs, const std::string& groups) {
+  // The machine's own top group has no weight.
+  const auto has_weight = [](const std::string& group) {
+    return read_number(group + "/cpu.weight").has_value();
+  };
+  return group_folders(sysfs, groups, "cpu").size() > 1 ||
+         std::ranges::any_of(group_folders(sysfs, groups, ""), has_weight);
 }
 
 }  // namespace skep::roles

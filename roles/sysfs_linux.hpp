@@ -19,7 +19,12 @@ struct ContainerLimits {
   std::optional<std::int64_t> memory;
 };
 
-/// The tightest limits of the control group `group` and those above it.
-ContainerLimits read_container_limits(const std::string& sysfs, std::string group);
+// `groups` is the text of /proc/self/cgroup.
+
+/// The tightest limits of this process's control groups and those above them.
+ContainerLimits read_container_limits(const std::string& sysfs, const std::string& groups);
+/// Whether a control group shares the processor out to this process. Its priority then counts for
+/// nothing against those outside the group.
+bool is_in_processor_group(const std::string& sysfs, const std::string& groups);
 
 }  // namespace skep::roles

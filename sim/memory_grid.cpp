@@ -101,6 +101,7 @@ void MemoryGrid::start_device(const std::string& name, node::Device::Profile pro
                               jobs::CallTime time, roles::Probe* probe) {
   Machine& host = machine(name);
   host.runner = jobs::make_inline_runner(host.loop, kinds_, std::move(time));
+  if (wrap_runner) host.runner = wrap_runner(name, std::move(host.runner));
   const client::Blobs::Local local{key_of(name).server_id(),
                                    name == kRootName || host.branch ? host.blobs : nullptr};
   const auto ready = [&host, name] {

@@ -24,6 +24,7 @@ class MemoryGrid {
   /// A machine's disk, which outlives its crashes. Without `room`, its blobs have none either.
   space::MemoryStore& store(const std::string& name = "root") { return machine(name).store; }
   space::BlobStore& blobs(const std::string& name = "root") { return *machine(name).blobs; }
+  space::BlobStore& cache(const std::string& name) { return *machine(name).cache; }
   /// Messages to a frozen machine wait for it.
   MachineLoop& clock(const std::string& name) { return machine(name).loop; }
 
@@ -52,6 +53,10 @@ class MemoryGrid {
   void stop_device(const std::string& name, std::function<void()> gone);
   /// Told of a device that the grid has turned away.
   std::function<void(const std::string& name, const wire::Error&)> refused;
+  /// If it is set, each device that starts runs its kinds through what this makes of its runner.
+  std::function<std::unique_ptr<jobs::Runner>(const std::string& name,
+                                              std::unique_ptr<jobs::Runner>)>
+      wrap_runner;
   /// A paired device that only posts. It must not outlive the grid.
   client::Client client(const std::string& name = "client");
 

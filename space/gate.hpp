@@ -13,8 +13,9 @@ struct Pass {
   std::string text;
   /// The key is an invitation's, and may only pair.
   bool invited = false;
-  /// Each of its requests needs the gate's permit.
+  /// With either of these, each of its requests needs the gate's permit.
   bool guest = false;
+  bool pilot = false;
 };
 
 /// Decides who gets in. Membership is itself kept as tuples, which the gate reads.
@@ -28,10 +29,16 @@ class Gate {
   /// Spends an invitation that has just been admitted. Throws `wire::Error`.
   virtual wire::Paired pair(Engine& engine, const wire::PublicKey& invitation,
                             const wire::Pair& request) = 0;
-  /// Throws `wire::Error` unless this guest may make the request.
-  virtual void permit(const Pass& /*guest*/, const wire::RequestBody& /*request*/,
-                      Engine& /*engine*/, const BlobService& /*blobs*/) {
+  /// Throws `wire::Error` unless this guest or pilot may make the request.
+  virtual void permit(const Pass& /*pass*/, const wire::PublicKey& /*key*/,
+                      const wire::RequestBody& /*request*/, Engine& /*engine*/,
+                      const BlobService& /*blobs*/) {
     throw wire::Error(wire::Code::refused, "this server has no guests");
+  }
+  /// Only a device that takes part in jobs makes such a request, and it must speak the newest
+  /// protocol.
+  [[nodiscard]] virtual bool takes_part(const wire::RequestBody& /*request*/) const {
+    return false;
   }
 };
 

@@ -40,6 +40,8 @@ class Server {
     wire::PublicKey key;
     Pass pass;
     wire::SessionId session{};
+    /// It has only an older protocol.
+    bool outdated = false;
     wire::Instant heard;
     /// Requests that are being worked on off the loop.
     std::set<wire::RequestId> busy;

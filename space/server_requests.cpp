@@ -83,7 +83,9 @@ void Server::greet(Connection connection, const wire::Hello& hello) {
                               .server = parts_.id,
                               .device = connection.pass.text,
                               .guest = connection.pass.guest,
-                              .address = connection.listener->sender_address()};
+                              .address = connection.listener->sender_address(),
+                              .pilot = connection.pass.pilot};
+  connection.outdated = hello.protocol < wire::kProtocol;
   detach(session);
   connection.session = session;
   connection.heard = now_;
@@ -113,7 +115,15 @@ void Server::dispatch(Connection& from, wire::Request request) {
   }
   if (replay(ticket)) return;
   require_room_for(ticket);
-  if (from.pass.guest) parts_.gate->permit(from.pass, request.body, engine_, blobs_);
+  if (from.outdated && parts_.gate->takes_part(request.body)) {
+    const std::string why = fmt::format(
+        "the server runs Skep {}, and this device an older one; upgrade all devices together",
+        wire::release());
+    reply({ticket.session}, wire::Failure{wire::Code::refused, why});
+    return detach(ticket.session);
+  }
+  if (from.pass.guest || from.pass.pilot)
+    parts_.gate->permit(from.pass, from.key, request.body, engine_, blobs_);
   const BlobService::Sender sender{from.key, from.pass.guest};
 
   std::visit(

@@ -42,6 +42,6 @@ function(skep_python_test suite file)
 endfunction()
 
 foreach(suite wire formats roles space client factor arrays composer worker coordinator sim storm
-              fuzz system durability releases limits web page examples network samples soak)
+              fuzz system durability releases limits web faults page examples network samples soak)
   add_subdirectory(${suite})
 endforeach()

@@ -18,7 +18,7 @@ skep_library(http
 
 skep_library(web
   SOURCES blob_routes.cpp board.cpp call.cpp credentials.cpp download.cpp event_stream.cpp form.cpp
-          guard.cpp job_form.cpp job_routes.cpp metrics.cpp page_routes.cpp routes.cpp server.cpp
-          tuple_routes.cpp
+          guard.cpp job_form.cpp job_routes.cpp metrics.cpp page_routes.cpp receipt.cpp routes.cpp
+          server.cpp tuple_routes.cpp
   PUBLIC skep::desk skep::http
   PRIVATE skep::page)

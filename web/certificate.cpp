@@ -41,8 +41,20 @@ void add_extension(X509* certificate, int kind, const std::string& value) {
   require_made(extension && X509_add_ext(certificate, extension.get(), -1) == 1);
 }
 
-void make_certificate(const client::Home& home, const std::vector<std::string>& hosts) {
+void make_key(const client::Home& home) {
   const auto key = owned(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free);
+  require_made(key != nullptr);
+  home.write(kCertificateKeyFile, as_pem([&](BIO* to) {
+               return PEM_write_bio_PrivateKey(to, key.get(), nullptr, nullptr, 0, nullptr,
+                                               nullptr);
+             }));
+}
+
+void make_certificate(const client::Home& home, const std::vector<std::string>& hosts) {
+  const auto file = owned(BIO_new_file((home / kCertificateKeyFile).c_str(), "r"), BIO_free_all);
+  require_made(file != nullptr);
+  const auto key =
+      owned(PEM_read_bio_PrivateKey(file.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
   const auto owner = owned(X509_new(), X509_free);
   X509* made = owner.get();
   require_made(key && made != nullptr);
@@ -67,18 +79,21 @@ void make_certificate(const client::Home& home, const std::vector<std::string>& 
   add_extension(made, NID_basic_constraints, "critical,CA:FALSE");
   add_extension(made, NID_ext_key_usage, "serverAuth");
   require_made(X509_sign(made, key.get(), EVP_sha256()) > 0);
-
-  home.write(kCertificateKeyFile, as_pem([&](BIO* to) {
-               return PEM_write_bio_PrivateKey(to, key.get(), nullptr, nullptr, 0, nullptr,
-                                               nullptr);
-             }));
   home.write(kCertificateFile, as_pem([&](BIO* to) { return PEM_write_bio_X509(to, made); }));
 }
 
 }  // namespace
 
 Certificate Certificate::own(const client::Home& home, const std::vector<std::string>& hosts) {
-  if (!home.has(kCertificateFile) || !home.has(kCertificateKeyFile)) make_certificate(home, hosts);
+  if (home.has(kCertificateFile) && home.has(kCertificateKeyFile))
+    return load(home / kCertificateFile, home / kCertificateKeyFile);
+  wire::remove_tree(home / kCertificateFile);
+  make_key(home);
+  return renewed(home, hosts);
+}
+
+Certificate Certificate::renewed(const client::Home& home, const std::vector<std::string>& hosts) {
+  make_certificate(home, hosts);
   return load(home / kCertificateFile, home / kCertificateKeyFile);
 }
 
@@ -128,6 +143,7 @@ std::vector<std::string> Certificate::names() const {
 }
 
 bool Certificate::is_for(const std::string& host) const {
+  if (X509_check_ip_asc(SSL_CTX_get0_certificate(context()), host.c_str(), 0) == 1) return true;
   // OpenSSL takes a leading dot for "any name below".
   return !host.empty() && !host.starts_with('.') &&
          X509_check_host(SSL_CTX_get0_certificate(context()), host.data(), host.size(),

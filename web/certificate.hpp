@@ -18,6 +18,8 @@ class Certificate {
  public:
   /// The home's own. On first use it is made, for `hosts`, and signed by itself.
   static Certificate own(const client::Home& home, const std::vector<std::string>& hosts);
+  /// Replaces the home's own with one for `hosts`, under the same key.
+  static Certificate renewed(const client::Home& home, const std::vector<std::string>& hosts);
   /// From PEM files. Throws `wire::BadInput`.
   static Certificate load(const std::string& chain_file, const std::string& key_file);
 
@@ -25,6 +27,7 @@ class Certificate {
   [[nodiscard]] std::string fingerprint() const;
   /// The host names that it is for, wildcards left out.
   [[nodiscard]] std::vector<std::string> names() const;
+  /// `host` is a name or a number.
   [[nodiscard]] bool is_for(const std::string& host) const;
   [[nodiscard]] ssl_ctx_st* context() const { return context_.get(); }
 

@@ -1,10 +1,14 @@
 #include "web/channel.hpp"
 
+#include <linux/sockios.h>
 #include <netdb.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+
+#include <thread>
 
 namespace skep::web {
 namespace {
@@ -15,6 +19,8 @@ constexpr char kTlsHandshake = 0x16;
 /// A peer that takes nothing for this long is cut off.
 constexpr auto kWritePatience = 30s;
 constexpr auto kLinger = 1s;
+/// A peer whose machine has taken a reply, and which then neither closes nor resets, has got it.
+constexpr auto kPatienceForClose = 5s;
 constexpr std::size_t kMostAtOnce = 1 << 20;
 
 wire::Address address_of(int socket, int (*ask)(int, sockaddr*, socklen_t*)) {
@@ -108,6 +114,23 @@ void Channel::finish() {
   std::array<char, 4096> unwanted{};
   for (const auto deadline = Clock::now() + kLinger; Clock::now() < deadline;)
     read(unwanted, deadline);
+}
+
+bool Channel::was_received() {
+  // A peer that closes with data unread answers with a reset, as does one that had gone already. So
+  // the notice with which TLS ends is left out, since few peers read it.
+  tls_.reset();
+  for (const auto deadline = Clock::now() + kWritePatience;;) {
+    pollfd wanted{socket_.descriptor(), POLLRDHUP, 0};
+    const bool closed = poll(&wanted, 1, static_cast<int>(kPatienceForClose / 1ms)) > 0;
+    int unacknowledged = 0;
+    if ((wanted.revents & POLLERR) != 0 ||
+        ioctl(socket_.descriptor(), SIOCOUTQ, &unacknowledged) != 0)
+      return false;
+    if (unacknowledged == 0) return true;
+    if ((wanted.revents & POLLHUP) != 0 || Clock::now() > deadline) return false;
+    if (closed) std::this_thread::sleep_for(1ms);
+  }
 }
 
 bool Channel::has_hung_up(std::chrono::milliseconds wait) const {

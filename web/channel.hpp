@@ -34,6 +34,10 @@ class Channel {
   /// Ends the connection in such a way that a peer which is still sending gets the last reply.
   void finish();
 
+  /// After the last reply: waits until the peer shows whether it got all that was written. Nothing
+  /// more can be sent.
+  [[nodiscard]] bool was_received();
+
   [[nodiscard]] bool is_secure() const { return tls_ != nullptr; }
   /// It waits for that for as long as it is told.
   [[nodiscard]] bool has_hung_up(std::chrono::milliseconds wait = {}) const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <thread>
 
 #include "client/connection.hpp"
 #include "web/guard.hpp"
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t kSecretBytes = 18;
 constexpr std::size_t kPhoneNameBytes = 64;
 constexpr std::size_t kLeastNonceBytes = 16;
+constexpr auto kPatienceForCertificate = std::chrono::seconds(5);
 
 std::string member_key(const std::string& token) {
   return "phone " + wire::to_hex(wire::sha256(token));
@@ -24,6 +26,14 @@ std::string member_key(const std::string& token) {
 std::string invitation_key(const std::string& secret) {
   return "phone invitation " + wire::to_hex(wire::sha256(secret));
 }
+
+struct PageKey {
+  SKEP_TYPE(page_key)
+  std::string hash;
+  SKEP_FIELDS(hash)
+};
+
+std::string page_key_of(const Caller& caller) { return "key of " + caller.key; }
 
 std::string token_from(const std::string& seed) {
   const wire::Hash hash = wire::sha256(seed);
@@ -76,6 +86,15 @@ Site chosen_site(client::Connection& connection) {
       "no server has the page; start the root without `--web off`, on a free port");
 }
 
+/// Its certificate may be made anew for that host, so the fingerprint is only then known.
+Site site_that_goes_by(client::Connection& connection, const std::string& host) {
+  for (const auto end = Clock::now() + kPatienceForCertificate;;
+       std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    Site site = chosen_site(connection);
+    if (std::ranges::count(site.named, host) > 0 || Clock::now() > end) return site;
+  }
+}
+
 }  // namespace
 
 PhoneInvitation invite_phone(const client::Client& client, const PhoneTerms& terms,
@@ -96,7 +115,8 @@ PhoneInvitation invite_phone(const client::Client& client, const PhoneTerms& ter
                    client::put_keyed(kSitesSpace, host_name_key(wire::lower_case(where.host)),
                                      HostName{})}});
   // What follows the # reaches no log and no Referer.
-  return {url_of(site, where) + "pair#" + secret, site};
+  return {url_of(site, where) + "pair#" + secret,
+          site_that_goes_by(connection, wire::lower_case(where.host))};
 }
 
 std::string make_token(const client::Client& client, const PhoneTerms& terms,
@@ -114,10 +134,11 @@ std::string make_token(const client::Client& client, const PhoneTerms& terms,
   return token;
 }
 
-std::string pair_phone(const client::Client& client, const std::string& secret,
-                       const std::string& nonce, const std::string& name) {
+std::string pair_phone(const client::Client& client, const Pairing& pairing) {
+  const std::string& secret = pairing.secret;
+  const std::string& name = pairing.name;
   require_phone_name(name);
-  if (nonce.size() < kLeastNonceBytes)
+  if (pairing.nonce.size() < kLeastNonceBytes)
     throw wire::BadInput("the nonce is at least 16 random characters");
   client::Connection& connection = connection_of(client);
   const auto find_invitation = [&] {
@@ -134,26 +155,45 @@ std::string pair_phone(const client::Client& client, const std::string& secret,
   const std::optional<wire::Entry> entry = lock ? find_invitation() : std::nullopt;
   auto invited = entry ? client::body_of<client::Invited>(entry->tuple) : std::nullopt;
   if (!invited) throw refusal("has expired, or is mistyped");
-  std::string token = token_from(secret + " " + nonce);
+  std::string token = token_from(secret + " " + pairing.nonce);
   if (invited->used_by == member_key(token) && find_caller(client, token)) return token;
   if (!invited->used_by.empty()) throw refusal("has been used");
 
-  const std::vector<client::Device> devices = client.devices();
+  std::vector<client::Device> devices = client.devices();
+  std::erase_if(devices,
+                [&](const client::Device& device) { return device.name == pairing.before.name; });
   std::string unique = name;
   for (int number = 2; is_taken(devices, unique); ++number)
     unique = fmt::format("{}-{}", name, number);
   invited->used_by = member_key(token);
   wire::Put used = client::put_keyed(client::kMembersSpace, entry->key, *invited);
   used.ttl = client::kUsedInvitationLifetime;
-  connection.commit(connection.root(),
-                    {.guards = {wire::HasVersion{client::kMembersSpace, entry->key, entry->id}},
-                     .changes = {put_phone(token, unique, *invited), std::move(used)}});
+  wire::Batch batch{.guards = {wire::HasVersion{client::kMembersSpace, entry->key, entry->id}},
+                    .changes = {put_phone(token, unique, *invited), std::move(used)}};
+  if (!pairing.before.key.empty()) {
+    batch.changes.emplace_back(wire::Remove{client::kMembersSpace, pairing.before.key});
+    batch.changes.emplace_back(wire::Remove{client::kMembersSpace, page_key_of(pairing.before)});
+  }
+  connection.commit(connection.root(), std::move(batch));
   wire::log_info("paired with " + unique);
   return token;
 }
 
 std::optional<Caller> find_caller(const client::Client& client, const std::string& token) {
   return token.empty() ? std::nullopt : caller_under(client, member_key(token));
+}
+
+bool has_page_key(const client::Client& client, const Caller& caller, const std::string& key) {
+  client::Connection& connection = connection_of(client);
+  const PageKey given{wire::to_hex(wire::sha256(key))};
+  if (const auto known =
+          connection.find(connection.root(), client::kMembersSpace, page_key_of(caller)))
+    return client::body_of<PageKey>(known->tuple).value_or(PageKey()).hash == given.hash;
+  if (key.empty()) return true;
+  wire::Put first = client::put_keyed(client::kMembersSpace, page_key_of(caller), given);
+  first.keep = true;
+  connection.commit(connection.root(), {.changes = {std::move(first)}, .urgent = true});
+  return has_page_key(client, caller, key);
 }
 
 bool is_still_member(const client::Client& client, const Caller& caller) {

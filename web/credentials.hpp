@@ -36,10 +36,23 @@ struct Caller {
   bool commands = false;
 };
 
-/// Uses an invitation up, and gives the token. It gives that again for the same `nonce`, so a lost
-/// reply can be asked for. A name that is taken gets a number. Throws `Code::refused`.
-std::string pair_phone(const client::Client& client, const std::string& secret,
-                       const std::string& nonce, const std::string& name);
+struct Pairing {
+  std::string secret;
+  /// With the same one the token is given again, so that a lost reply can be asked for.
+  std::string nonce;
+  /// One that is taken gets a number.
+  std::string name;
+  /// The member that this browser was until now, if any. The new one replaces it.
+  Caller before;
+};
+
+/// Uses an invitation up, and gives the token. Throws `Code::refused`.
+std::string pair_phone(const client::Client& client, const Pairing& pairing);
+
+/// A browser sends its cookie to every server on the host. So the page also keeps a key, where only
+/// it can read that, and from the first time that a token comes with one it counts only with that
+/// one.
+bool has_page_key(const client::Client& client, const Caller& caller, const std::string& key);
 
 /// Nothing if the token is unknown, revoked or past its term.
 std::optional<Caller> find_caller(const client::Client& client, const std::string& token);

@@ -157,7 +157,8 @@ void Exchange::reply(Head head, std::string_view body) {
 void Exchange::begin_reply(Head head, std::optional<std::int64_t> size) {
   status_ = head.status;
   // The rest of a body that was not read would be taken for the next request.
-  keep_alive_ = size && reader_.parser->is_done() && reader_.parser->keep_alive();
+  keep_alive_ = size && reader_.parser->is_done() && reader_.parser->keep_alive() &&
+                !head.fields.contains("Connection");
   if (size && head.status != 204 && head.status != 304)
     head.fields["Content-Length"] = std::to_string(*size);
   if (!keep_alive_) head.fields["Connection"] = "close";

@@ -76,6 +76,10 @@ std::string Guard::token_in(const Exchange& exchange) const {
   return {};
 }
 
+std::string Guard::page_key_in(const Exchange& exchange) {
+  return exchange.query("key").value_or(exchange.field("Skep-Key"));
+}
+
 std::string Guard::cookie_for(const Channel& channel, const std::string& token) const {
   return fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name(channel),
                      token, kCookieLifetime.count(), channel.is_secure() ? "; Secure" : "");

@@ -22,6 +22,8 @@ class Guard {
 
   /// From the Authorization field, or else the cookie. Empty if there is none.
   [[nodiscard]] std::string token_in(const Exchange& exchange) const;
+  /// What the page sends beside its cookie: in a field, or where it cannot set one, in the query.
+  static std::string page_key_in(const Exchange& exchange);
   /// The value of a Set-Cookie field.
   [[nodiscard]] std::string cookie_for(const Channel& channel, const std::string& token) const;
 

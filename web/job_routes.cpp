@@ -8,6 +8,7 @@
 #include "jobs/desk/run_files.hpp"
 #include "web/download.hpp"
 #include "web/job_form.hpp"
+#include "web/receipt.hpp"
 #include "web/routes.hpp"
 #include "wire/codec.hpp"
 #include "wire/keys.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 using jobs::desk::JobFiles;
 
+constexpr std::size_t kKeyDigitsInId = 15;
 constexpr std::int64_t kJobsByDefault = 50;
 constexpr std::int64_t kMostJobsAtOnce = 1000;
 constexpr std::int64_t kLogTailByDefault = 64 << 10;
@@ -55,7 +57,9 @@ void get_jobs(Call& call) {
 }
 
 void post_job(Call& call) {
-  const jobs::desk::Submission submission = read_submission(call.form());
+  jobs::desk::Submission submission = read_submission(call.form());
+  if (const std::optional<wire::Hash> key = idempotency_key(call); key && submission.id.empty())
+    submission.id = "k" + wire::to_hex(*key).substr(0, kKeyDigitsInId);
   require_commands(call, submission.kind);
   call.outlasts_caller = true;
   auto turn = call.take_turn();

@@ -10,6 +10,7 @@
 
 #include <utility>
 #include "wire/log.hpp"
+#include "wire/resolver.hpp"
 
 namespace skep::web {
 namespace {
@@ -26,11 +27,12 @@ Listener::Listener(const wire::Address& address) {
     return wire::BadInput(fmt::format("cannot serve the page on {}: {}; choose another with --web",
                                       address.text(), why));
   };
-  const addrinfo hints{.ai_family = address.is_ipv6() ? AF_INET6 : AF_INET,
-                       .ai_socktype = SOCK_STREAM};
+  auto number = wire::attempt([&] { return wire::look_up(address); });
+  if (!number) throw refusal(number.error().what());
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   const int code =
-      getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
+      getaddrinfo(number->host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
   if (code != 0) throw refusal(gai_strerror(code));
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
   socket_ = {socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), address.text()};
@@ -53,18 +55,22 @@ Listener::~Listener() {
   for (Visit& visit : visits_) visit.thread.join();
 }
 
-void Listener::start(Certificate certificate, std::function<void(Channel&)> serve) {
-  serve_ = std::move(serve);
-  acceptor_ =
-      std::thread([this, certificate = std::move(certificate)] { accept_all(certificate); });
+void Listener::show(Certificate certificate) {
+  const std::lock_guard lock(mutex_);
+  certificate_ = std::move(certificate);
 }
 
-void Listener::accept_all(const Certificate& certificate) {
+void Listener::start(std::function<void(Channel&)> serve) {
+  serve_ = std::move(serve);
+  acceptor_ = std::thread([this] { accept_all(); });
+}
+
+void Listener::accept_all() {
   for (;;) {
     const int accepted =
         accept4(socket_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (accepted >= 0) {
-      admit({accepted, "a connection"}, certificate);
+      admit({accepted, "a connection"});
     } else if (errno == EINVAL) {
       return;  // The socket has been shut down.
     } else if (errno != EINTR && errno != ECONNABORTED) {
@@ -73,7 +79,7 @@ void Listener::accept_all(const Certificate& certificate) {
   }
 }
 
-void Listener::admit(wire::File socket, const Certificate& certificate) {
+void Listener::admit(wire::File socket) {
   switch_on(socket, IPPROTO_TCP, TCP_NODELAY);
   std::unique_lock lock(mutex_);
   // Threads that were evicted take a moment to end. A burst waits for them, in the kernel's queue.
@@ -87,7 +93,7 @@ void Listener::admit(wire::File socket, const Certificate& certificate) {
   });
   if (!make_room()) return;
   Visit& visit = visits_.emplace_back();
-  visit.channel.emplace(std::move(socket), certificate);
+  visit.channel.emplace(std::move(socket), certificate_);
   try {
     visit.thread = std::thread([this, &visit] {
       try {

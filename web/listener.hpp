@@ -20,8 +20,10 @@ class Listener {
   ~Listener();
 
   [[nodiscard]] wire::Address address() const { return local_address(socket_.descriptor()); }
+  /// To each connection from now on.
+  void show(Certificate certificate);
   /// `serve` may throw `Cut`.
-  void start(Certificate certificate, std::function<void(Channel&)> serve);
+  void start(std::function<void(Channel&)> serve);
 
  private:
   struct Visit {
@@ -31,8 +33,8 @@ class Listener {
     std::thread thread;
   };
 
-  void accept_all(const Certificate& certificate);
-  void admit(wire::File socket, const Certificate& certificate);
+  void accept_all();
+  void admit(wire::File socket);
   /// False if every connection is doing work for a paired device.
   bool make_room();
 
@@ -40,6 +42,7 @@ class Listener {
   std::function<void(Channel&)> serve_;
   std::thread acceptor_;
   std::mutex mutex_;
+  Certificate certificate_;
   std::condition_variable visit_ended_;
   /// The oldest first.
   std::list<Visit> visits_;

@@ -16,7 +16,10 @@ paths:
   /pair:
     post:
       summary: Use up a phone's invitation
-      description: The reply sets a cookie. Its value is a token.
+      description: |
+        The reply sets a cookie. Its value is a token. Once that has come with a Skep-Key field or a
+        `key` query, here or on any route, it counts only with the same one. If the request has the
+        cookie of an earlier pairing, the new member replaces that one.
       security: []
       requestBody:
         required: true
@@ -79,7 +82,8 @@ paths:
       summary: Post a job
       description: |
         It answers once the job is safe on disk, and posts it even if the caller leaves meanwhile.
-        With an id, the request can be repeated and makes no second job.
+        With an id or an Idempotency-Key, the request can be repeated and makes no second job.
+      parameters: [{ $ref: "#/components/parameters/IdempotencyKey" }]
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/Submission" } } }
@@ -263,7 +267,7 @@ paths:
   /tuples/out:
     post:
       summary: Write a tuple
-      description: Repeating the request writes a second one.
+      parameters: [{ $ref: "#/components/parameters/IdempotencyKey" }]
       requestBody:
         required: true
         content:
@@ -288,7 +292,8 @@ paths:
   /tuples/in:
     post:
       summary: Take the oldest match
-      description: It is removed before the reply is sent, so a link that is cut just then loses it.
+      description: It is removed only once the caller has taken the reply, which ends the connection.
+      parameters: [{ $ref: "#/components/parameters/IdempotencyKey" }]
       requestBody: { $ref: "#/components/requestBodies/Match" }
       responses:
         "200": { $ref: "#/components/responses/Match" }
@@ -347,6 +352,11 @@ components:
     token: { type: http, scheme: bearer, description: "From `skep invite --token NAME`" }
   parameters:
     Id: { name: id, in: path, required: true, schema: { type: string } }
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: Any text of the caller's choosing. For a day, the same request with the same key has no second effect
+      schema: { type: string }
   requestBodies:
     Match:
       required: true
@@ -518,6 +528,7 @@ components:
         online: { type: boolean }
         root: { type: boolean }
         guest: { type: boolean }
+        pilot: { type: boolean }
         phone: { type: boolean, description: "A browser or a token, which is never online" }
         roles: { type: array, items: { type: string } }
         score: { type: number }

@@ -16,7 +16,8 @@ constexpr std::string_view kPagePolicy =
     "'script'";
 
 /// What the pairing screen is made of.
-constexpr auto kOpenFiles = std::to_array<std::string_view>({"pair.js", "base.css", "icon.svg"});
+constexpr auto kOpenFiles =
+    std::to_array<std::string_view>({"pair.js", "key.js", "base.css", "icon.svg"});
 constexpr std::int64_t kPairingBytes = 1 << 10;
 
 std::string media_type(std::string_view name) {
@@ -55,15 +56,15 @@ void get_page_file(Call& call) {
 void get_description(Call& call) { send_page_file(call, "openapi.yaml"); }
 
 void post_pairing(Call& call) {
-  std::string secret;
-  std::string nonce;
-  std::string name;
+  Pairing pairing{.before = call.caller};
   Form form = call.form(kPairingBytes);
-  form.get("secret", secret);
-  form.get("nonce", nonce);
-  form.get("name", name);
+  form.get("secret", pairing.secret);
+  form.get("nonce", pairing.nonce);
+  form.get("name", pairing.name);
   form.finish();
-  const std::string token = pair_phone(call.client(), secret, nonce, name);
+  const std::string token = pair_phone(call.client(), pairing);
+  if (const std::optional<Caller> paired = find_caller(call.client(), token))
+    has_page_key(call.client(), *paired, Guard::page_key_in(call.exchange));
   call.exchange.reply(
       {204, {{"Set-Cookie", call.services.guard.cookie_for(call.exchange.channel(), token)}}}, {});
 }

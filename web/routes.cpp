@@ -121,7 +121,9 @@ void route_call(Call& call) {
   }
   const Access access = chosen != nullptr ? chosen->access : Access::member;
   if (access != Access::page) Guard::check_origin(exchange);
-  if (auto caller = find_caller(call.client(), call.services.guard.token_in(exchange))) {
+  auto caller = find_caller(call.client(), call.services.guard.token_in(exchange));
+  if (caller && (access != Access::member ||
+                 has_page_key(call.client(), *caller, Guard::page_key_in(exchange)))) {
     call.caller = std::move(*caller);
     exchange.channel().busy = true;
   } else if (access == Access::member) {

@@ -13,7 +13,8 @@ std::string url_of(const Site& site, const wire::Address& address) {
 }
 
 Server::Server(const client::Home& home, const Options& options, ReachableAt reachable_at)
-    : uploads_folder_(home / "uploads"),
+    : home_(home),
+      uploads_folder_(home / "uploads"),
       listener_(options.address),
       bound_{options.address.host, listener_->address().port},
       reachable_at_(std::move(reachable_at)),
@@ -25,18 +26,29 @@ Server::Server(const client::Home& home, const Options& options, ReachableAt rea
 }
 
 Site Server::site() const {
-  Site site{reachable_at_(bound_), certificate_.fingerprint(), self_signed_};
+  Site site{reachable_at_(bound_), certificate_.fingerprint(), self_signed_, named_};
   // A browser trusts the user's certificate only under one of its names.
   if (const std::vector<std::string> names = certificate_.names(); !self_signed_ && !names.empty())
     site.addresses.insert(site.addresses.begin(), wire::Address{names.front(), bound_.port}.text());
   return site;
 }
 
+bool Server::go_by(std::vector<std::string> named) {
+  if (std::exchange(named_, named) == named) return false;
+  const auto is_covered = [this](const std::string& host) { return certificate_.is_for(host); };
+  if (!self_signed_ || std::ranges::all_of(named, is_covered)) return true;
+  named.insert(named.begin(), hosts_.begin(), hosts_.end());
+  certificate_ = Certificate::renewed(home_, named);
+  listener_->show(certificate_);
+  return true;
+}
+
 void Server::start(const jobs::desk::Desk& desk) {
   wire::make_folders(uploads_folder_);
   services_ =
       std::make_unique<Services>(desk, Guard(desk.client, certificate_, hosts_), uploads_folder_);
-  listener_->start(certificate_, [this](Channel& channel) {
+  listener_->show(certificate_);
+  listener_->start([this](Channel& channel) {
     const client::ThreadDriver::Patience patience([this] { return stopping_.load(); });
     const auto count = [this](const Exchange& exchange) {
       ++services_->replies.at(static_cast<std::size_t>(exchange.status() / 100));

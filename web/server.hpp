@@ -28,14 +28,19 @@ class Server {
 
   [[nodiscard]] Site site() const;
   void start(const jobs::desk::Desk& desk);
+  /// Invitations have named these hosts. The home's own certificate is made anew if it lacks one.
+  /// False if there is nothing new in that.
+  bool go_by(std::vector<std::string> named);
 
  private:
+  const client::Home& home_;
   std::string uploads_folder_;
   std::optional<Listener> listener_;
   wire::Address bound_;
   ReachableAt reachable_at_;
   bool self_signed_;
   std::vector<std::string> hosts_;
+  std::vector<std::string> named_;
   Certificate certificate_;
 
   std::unique_ptr<Services> services_;

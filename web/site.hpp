@@ -11,6 +11,9 @@ inline const std::string kSitesSpace = "skep.sites";
 /// `Upload`, under a hash of its owner and its id.
 inline const std::string kUploadsSpace = "skep.uploads";
 
+/// What `Receipt` stores.
+inline const std::string kReceiptsSpace = "skep.receipts";
+
 /// Where a server has its page.
 struct Site {
   SKEP_TYPE(site)
@@ -18,7 +21,9 @@ struct Site {
   std::vector<std::string> addresses;
   std::string fingerprint;
   bool self_signed = false;
-  SKEP_FIELDS(addresses, fingerprint, self_signed)
+  /// The hosts that invitations have named, as far as its server has heard of them.
+  std::vector<std::string> named;
+  SKEP_FIELDS(addresses, fingerprint, self_signed, named)
 };
 
 /// An invitation has named this host, so requests may.
@@ -27,7 +32,8 @@ struct HostName {
   SKEP_FIELDS()
 };
 
-inline std::string host_name_key(const std::string& host) { return "host " + host; }
+inline const std::string kHostNamePrefix = "host ";
+inline std::string host_name_key(const std::string& host) { return kHostNamePrefix + host; }
 
 /// It has a blob once all of it has come.
 struct Upload {

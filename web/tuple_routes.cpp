@@ -1,5 +1,7 @@
 #include "client/connection.hpp"
+#include "web/receipt.hpp"
 #include "web/routes.hpp"
+#include "wire/codec.hpp"
 
 namespace skep::web {
 namespace {
@@ -34,33 +36,43 @@ wire::Template template_in(Form& form) {
   return *pattern;
 }
 
-using Attempt = std::function<std::optional<wire::Tuple>(const client::Space&,
-                                                         const wire::Template&, wire::Duration)>;
-
-/// It waits a second at a time, so that a caller who is revoked meanwhile gets nothing.
-void reply_with_match(const Call& call, const Attempt& attempt) {
-  Form form = call.form();
-  const std::string name = space_in(form);
-  const wire::Template pattern = template_in(form);
-  std::optional<wire::Duration> timeout;
-  form.get("timeout", timeout);
-  form.finish();
-  if (timeout > Call::kLongestWait) throw wire::BadInput("timeout: it is an hour at most");
-  const client::Space space = call.client().space(name);
-  for (wire::Duration left = timeout.value_or(wire::Duration());; call.require_caller()) {
-    const wire::Duration step = std::min<wire::Duration>(left, std::chrono::seconds(1));
-    left -= step;
-    std::optional<wire::Tuple> tuple = attempt(space, pattern, step);
-    if (tuple || left == wire::Duration())
-      return call.reply(
-          wire::Map{{"tuple", tuple ? wire::Value(std::move(*tuple)) : wire::Value()}});
+/// What `rd` and `in` are asked.
+struct Search {
+  Search(const Call& call, Form form)
+      : space(call.client().space(space_in(form))), pattern(template_in(form)) {
+    form.get("timeout", timeout);
+    form.finish();
+    if (timeout > Call::kLongestWait) throw wire::BadInput("timeout: it is an hour at most");
   }
+
+  /// It waits a second at a time, so that a caller who has left or is revoked meanwhile gets
+  /// nothing.
+  template <class Attempt>
+  auto wait(const Call& call, const Attempt& attempt) const {
+    for (wire::Duration left = timeout.value_or(wire::Duration());;) {
+      const wire::Duration step = std::min<wire::Duration>(left, std::chrono::seconds(1));
+      left -= step;
+      auto found = attempt(step);
+      if (step > wire::Duration()) call.require_caller();
+      if (found || left == wire::Duration()) return found;
+    }
+  }
+
+  client::Space space;
+  wire::Template pattern;
+  std::optional<wire::Duration> timeout;
+};
+
+void reply_with_tuple(const Call& call, std::optional<wire::Tuple> tuple, Head head = {}) {
+  call.reply(wire::Map{{"tuple", tuple ? wire::Value(std::move(*tuple)) : wire::Value()}},
+             std::move(head));
 }
 
 }  // namespace
 
 void post_out(Call& call) {
-  Form form = call.form();
+  const std::string body = call.exchange.read_body(Call::kJsonBytes);
+  Form form(body);
   const std::string name = space_in(form);
   std::optional<wire::Tuple> tuple;
   std::optional<wire::Duration> ttl;
@@ -71,29 +83,41 @@ void post_out(Call& call) {
   if (std::ranges::any_of(
           *tuple, [](const wire::Value& field) { return pattern_of(field).literal() == nullptr; }))
     throw wire::BadInput("a tuple cannot hold a wildcard");
-  call.client().space(name).out(std::move(*tuple), ttl);
+  wire::checked_size(*tuple);
+  if (const Receipt receipt(call, body); !receipt.found()) {
+    wire::Batch batch{
+        .changes = {wire::Put{
+            .space = call.client().space(name).name(), .tuple = std::move(*tuple), .ttl = ttl}}};
+    receipt.add_to(batch);
+    client::Connection& connection = connection_of(call.client());
+    connection.call(connection.root(), std::move(batch));
+  }
   call.reply_empty();
 }
 
 void post_rd(Call& call) {
-  reply_with_match(
-      call, [&](const client::Space& space, const wire::Template& pattern, wire::Duration timeout) {
-        std::optional<wire::Tuple> tuple = space.rd(pattern, timeout);
-        if (tuple && timeout > wire::Duration()) call.require_caller();
-        return tuple;
-      });
+  const Search search(call, call.form());
+  reply_with_tuple(call, search.wait(call, [&](wire::Duration time) {
+    return search.space.rd(search.pattern, time);
+  }));
 }
 
 void post_in(Call& call) {
-  reply_with_match(call,
-                   [&](const client::Space& space, const wire::Template& pattern,
-                       wire::Duration timeout) -> std::optional<wire::Tuple> {
-                     std::optional<client::Claim> claim = space.claim(pattern, timeout);
-                     if (!claim) return std::nullopt;
-                     // A taker that has left while it waited swallows nothing.
-                     if (timeout > wire::Duration()) call.require_caller();
-                     return claim->complete() ? std::optional(claim->tuple()) : std::nullopt;
-                   });
+  const std::string body = call.exchange.read_body(Call::kJsonBytes);
+  const Search search(call, Form(body));
+  const Receipt receipt(call, body);
+  if (receipt.found()) return reply_with_tuple(call, receipt.taken());
+  std::optional<client::Claim> claim = search.wait(
+      call, [&](wire::Duration time) { return search.space.claim(search.pattern, time); });
+  if (!claim) return reply_with_tuple(call, std::nullopt);
+
+  // The tuple stays, claimed, until its caller has shown by closing the connection that it has it.
+  call.outlasts_caller = true;
+  reply_with_tuple(call, claim->tuple(), {200, {{"Connection", "close"}}});
+  if (!call.exchange.channel().was_received()) return claim->release();
+  wire::Batch batch;
+  receipt.add_to(batch, claim->tuple());
+  claim->complete_with(std::move(batch));
 }
 
 void post_list(Call& call) {

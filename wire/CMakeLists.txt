@@ -6,8 +6,8 @@ skep_library(wire
 # Apart from the above, so that a kernel program needs neither ZeroMQ nor the ciphers.
 skep_library(links
   SOURCES address.cpp asio_loop.cpp backlog.cpp checksums.cpp json.cpp keys.cpp log.cpp loop.cpp
-          manual_loop.cpp memory_link.cpp messages.cpp stream.cpp tunnel.cpp zmq_link.cpp
-          zmq_listener.cpp zmq_socket.cpp
+          manual_loop.cpp memory_link.cpp messages.cpp resolver.cpp stream.cpp tunnel.cpp
+          zmq_link.cpp zmq_listener.cpp zmq_socket.cpp
   PUBLIC skep::wire Threads::Threads
   PRIVATE Boost::headers OpenSSL::Crypto PkgConfig::sodium PkgConfig::xxhash PkgConfig::zmq
           spdlog::spdlog nlohmann_json::nlohmann_json)

@@ -20,6 +20,9 @@ using boost::system::error_code;
 /// Enough for one thread to hash while others wait for the disk.
 constexpr std::size_t kOffloadThreads = 4;
 
+/// Setting the alarm and waking to it takes longer than this.
+constexpr Duration kShortestAlarm = std::chrono::microseconds(50);
+
 struct DescriptorWatch {
   DescriptorWatch(asio::io_context& io, int borrowed) : descriptor(io, borrowed) {}
   ~DescriptorWatch() { descriptor.release(); }
@@ -106,12 +109,15 @@ void AsioLoop::on_earlier_timer() {
   // An alarm that rings too early only sets the next, which is cheaper than moving it every time.
   if (!due || (asio_->alarm_due && *asio_->alarm_due <= *due)) return;
   asio_->alarm_due = due;
-  asio_->alarm.expires_at(*due);
-  asio_->alarm.async_wait([this](const error_code& error) {
-    if (error) return;
+  const auto ring = [this] {
     asio_->alarm_due.reset();
     fire_due_timers();
     on_earlier_timer();
+  };
+  if (*due <= now() + kShortestAlarm) return post(ring);
+  asio_->alarm.expires_at(*due);
+  asio_->alarm.async_wait([ring](const error_code& error) {
+    if (!error) ring();
   });
 }
 

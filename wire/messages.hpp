@@ -67,7 +67,9 @@ struct Welcome {
   bool guest = false;
   /// The caller's IP address, as the server sees it.
   std::string address;
-  SKEP_FIELDS(protocol, release, session, server, device, guest, address)
+  /// The caller may only do the tasks that it is given.
+  bool pilot = false;
+  SKEP_FIELDS(protocol, release, session, server, device, guest, address, pilot)
 };
 
 struct Pong {

@@ -25,6 +25,8 @@ struct Launch {
   std::string folder;
   /// Out of reach of the terminal's Ctrl-C, and easy to end with all its children.
   bool own_group = false;
+  /// That, and apart from this process in the scheduler's eyes too.
+  bool own_session = false;
   /// Signals that wait until the child is ready for them.
   std::vector<int> blocked;
 };

@@ -68,9 +68,13 @@ pid_t spawn(const Launch& launch) {
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              (launch.own_group ? POSIX_SPAWN_SETPGROUP : 0)));
+  int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  if (launch.own_session) {
+    flags |= POSIX_SPAWN_SETSID;
+  } else if (launch.own_group) {
+    flags |= POSIX_SPAWN_SETPGROUP;
+  }
+  posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 
   std::vector<char*> arguments = pointers_to(launch.arguments);
   arguments.push_back(nullptr);

@@ -59,12 +59,11 @@ void Stream::write_some() {
 }
 
 File connect_tcp(const Address& address) {
-  const addrinfo hints{.ai_family = address.is_ipv6() ? AF_INET6 : AF_INET,
-                       .ai_socktype = SOCK_STREAM};
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found) !=
       0) {
-    throw Error(Code::unreachable, "cannot look up " + address.host);
+    throw Error(Code::unreachable, address.host + " is not a number");
   }
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
   File stream(socket(found->ai_family, SOCK_STREAM | kStreamFlags, 0), address.text());

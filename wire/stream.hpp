@@ -34,7 +34,7 @@ class Stream {
   AsioLoop::Handle writing_;
 };
 
-/// Starts to connect. Looking a name up may be slow. Throws `Error`.
+/// Starts to connect. The host is a number. Throws `Error`.
 File connect_tcp(const Address& address);
 /// Listens on an abstract socket of this machine. Throws `Error`.
 File listen_locally(const std::string& name);

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <map>
 
+#include "wire/resolver.hpp"
 #include "wire/stream.hpp"
 #include "wire/zmq_link.hpp"
 
@@ -106,7 +107,7 @@ class TunnelListener final : public Listener {
     /// What came while the target was being looked up.
     std::string early;
     Timer silence;
-    Lifetime lifetime;
+    AsioLoop::Handle lookup;
   };
 
   void receive(const Peer& peer, const PublicKey& key, std::string_view frame) {
@@ -129,18 +130,17 @@ class TunnelListener final : public Listener {
     if (!address || tunnels_.size() == kMostTunnels) return close(peer);
     Tunnel& tunnel = tunnels_.try_emplace(peer, loop_).first->second;
     tunnel.silence.start(kTunnelSilence, [this, peer] { close(peer); });
-    const auto connected = [this, peer, &tunnel](Expected<std::shared_ptr<File>> socket) {
+    const auto connected = [this, peer, &tunnel](Expected<Address> number) {
+      auto socket = attempt([&] { return connect_tcp(*number); });
       if (!socket) return close(peer);
       const auto received = [this, peer](std::string_view bytes) {
         if (!listener_->send(peer, kDataFrame + std::string(bytes))) close(peer);
       };
-      tunnel.stream.emplace(loop_, std::move(**socket),
+      tunnel.stream.emplace(loop_, std::move(*socket),
                             Stream::Events{received, [this, peer] { close(peer); }});
       tunnel.stream->write(std::exchange(tunnel.early, {}));
     };
-    loop_.offload<std::shared_ptr<File>>(
-        [address] { return std::make_shared<File>(connect_tcp(*address)); },
-        tunnel.lifetime.bind(connected));
+    tunnel.lookup = look_up(loop_, *address, connected);
   }
 
   void close(Peer peer) {

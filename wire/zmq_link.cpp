@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "wire/resolver.hpp"
 #include "wire/zmq_socket.hpp"
 
 namespace skep::wire {
@@ -77,12 +78,40 @@ class ZmqLink final : public Link {
   bool established_ = false;
 };
 
+/// A link to a host that goes by a name. It keeps what is sent until it knows the number.
+class NamedLink final : public Link {
+ public:
+  NamedLink(AsioLoop& loop, const Address& address, Dialer dial, Events events)
+      : lookup_(look_up(
+            loop, address,
+            [this, dial = std::move(dial), events = std::move(events)](Expected<Address> found) {
+              if (!found) return events.down(found.error().what());
+              link_ = dial(found->text(), events);
+              for (std::string& frame : std::exchange(early_, {})) link_->send(std::move(frame));
+            })) {}
+
+  void send(std::string frame) override {
+    link_ ? link_->send(std::move(frame)) : early_.push_back(std::move(frame));
+  }
+
+ private:
+  std::unique_ptr<Link> link_;
+  std::vector<std::string> early_;
+  AsioLoop::Handle lookup_;
+};
+
 }  // namespace
 
 Dialer zmq_dialer(AsioLoop& loop, const KeyPair& device, const PublicKey& server) {
-  return [&loop, device, server, context = std::make_shared<zmq::context_t>()](
-             const std::string& address, Link::Events events) {
+  const Dialer by_number = [&loop, device, server, context = std::make_shared<zmq::context_t>()](
+                               const std::string& address, Link::Events events) {
     return std::make_unique<ZmqLink>(loop, context, device, server, address, std::move(events));
+  };
+  return [&loop, by_number](const std::string& address,
+                            Link::Events events) -> std::unique_ptr<Link> {
+    if (address.starts_with(kLocalSocket) || has_numeric_host(Address::parse(address)))
+      return by_number(address, std::move(events));
+    return std::make_unique<NamedLink>(loop, Address::parse(address), by_number, std::move(events));
   };
 }
 

@@ -1,12 +1,12 @@
 // A server's end of ZeroMQ links.
 
 #include <fmt/core.h>
-#include <netdb.h>
 
 #include <deque>
 
 #include "wire/backlog.hpp"
 #include "wire/limits.hpp"
+#include "wire/resolver.hpp"
 #include "wire/zmq_link.hpp"
 #include "wire/zmq_socket.hpp"
 
@@ -22,14 +22,8 @@ constexpr int kLongestStallMillis = 60'000;
 
 /// ZeroMQ binds only to numbers and interfaces, so a name is looked up first.
 Address numeric(const Address& address) {
-  const addrinfo hints{.ai_family = address.is_ipv6() ? AF_INET6 : AF_INET};
-  addrinfo* found = nullptr;
-  if (getaddrinfo(address.host.c_str(), nullptr, &hints, &found) != 0) return address;
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  std::array<char, NI_MAXHOST> host{};
-  getnameinfo(found->ai_addr, found->ai_addrlen, host.data(), host.size(), nullptr, 0,
-              NI_NUMERICHOST);
-  return {host.data(), address.port};
+  auto found = attempt([&] { return look_up(address); });
+  return found ? *found : address;
 }
 
 class ZmqListener final : public Listener {

@@ -166,6 +166,8 @@ void Attempt::run(jobs::Invocation invocation) {
   // What a user's code leaves in its process must not reach another job.
   if (!client::is_built_in(patch_->kind))
     invocation.owner = patch_->origin.value_or(patch_->run).key();
+  // Whichever build splits the job is the job's.
+  if (offer_.stage != client::kSplitStage) invocation.build = patch_->terms.needs.build;
   invocation.memory_cap = conditions_.memory_cap;
   invocation.cap_is_lack = !offer_.alone;
   invocation.slots = conditions_.slots;
@@ -302,6 +304,8 @@ void Attempt::finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs) {
                                    .failure = std::move(outcome.failure),
                                    .seconds = seconds_}};
   report.guest = services_.grid.root().welcome().guest;
+  report.pilot = services_.grid.root().welcome().pilot;
+  report.build = std::move(outcome.build);
   report.work = work_;
   report.speed = services_.history.known().speed_at(patch_->kind);
   computed_ = true;

@@ -33,7 +33,7 @@ Executer::Executer(const Attempt::Services& services, Logbook& logbook, const Se
       settings_(settings),
       forager_(grid_.name(), history_, services.blobs.local_server(),
                static_cast<std::uint64_t>(grid_.loop().random()),
-               {.adverts = !guest(), .spares = !guest()}),
+               {.adverts = is_trusted(), .spares = is_trusted()}),
       furthest_(grid_.root_id()),
       next_plan_(grid_.loop()),
       slots_(services, settings.abilities, settings.memory_cap, logbook, forager_,
@@ -45,7 +45,7 @@ Executer::Executer(const Attempt::Services& services, Logbook& logbook, const Se
                     grid_.at(run.work).commit(client::clear_work(run));
                   },
               .no_room = settings.no_room}) {
-  if (guest()) return;
+  if (!is_trusted()) return;
   adverts_ =
       client::mirror(grid_.root(), client::kAdvertsSpace, [this](const client::Entries& all) {
         forager_.hear(client::bodies_of<client::Advert>(all));
@@ -81,6 +81,11 @@ void Executer::allow(std::int64_t slots, double trust) {
   look_again();  // First, or a waiting claim would get back what is given up.
   slots_.allow(slots);
   plan();
+}
+
+void Executer::set_abilities(client::Abilities abilities) {
+  settings_.abilities = std::move(abilities);
+  look_again();
 }
 
 void Executer::stop(std::function<void()> done) {

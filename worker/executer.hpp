@@ -43,6 +43,8 @@ class Executer {
   void set_locality(const Locality& locality);
   /// It claims nothing until this is called. `trust`, from its reputation, scales the slots.
   void allow(std::int64_t slots, double trust);
+  /// One of its programs has been rebuilt.
+  void set_abilities(client::Abilities abilities);
   /// Gives back what is not finished, each task once it has saved its state.
   void hand_back() { slots_.hand_back(); }
   /// Claims no more, and hands back what is not finished. `done` is called once the results that
@@ -52,6 +54,10 @@ class Executer {
   [[nodiscard]] std::int64_t busy() const { return slots_.busy(); }
   [[nodiscard]] std::map<std::string, std::int64_t> running() const { return slots_.running(); }
   [[nodiscard]] std::int64_t taken() const { return slots_.taken(); }
+  [[nodiscard]] bool sees_a_job() const {
+    return std::ranges::any_of(spaces_,
+                               [](const auto& space) { return !space.second.patches.empty(); });
+  }
   [[nodiscard]] bool idle() const { return slots_.idle(); }
 
  private:
@@ -84,6 +90,8 @@ class Executer {
   void inspect(const client::Patch& patch);
   void leave_out(const client::Run& run);
   [[nodiscard]] bool guest() const { return grid_.root().welcome().guest; }
+  /// Guests and pilots neither hear nor write adverts, and run no spare copies.
+  [[nodiscard]] bool is_trusted() const { return !guest() && !grid_.root().welcome().pilot; }
 
   client::Grid& grid_;
   History& history_;

@@ -119,7 +119,7 @@ void Reporter::sent(const std::string& key, std::size_t count,
   }
   line.sending = false;
   line.items.empty() ? static_cast<void>(lines_.erase(key)) : send_or_gather(key);
-  if (outcome.failed_with(wire::Code::no_space)) run_over_(run);
+  if (outcome.failed_with(wire::Code::no_space) || grid_.has_departed(run.results)) run_over_(run);
   for (const Item& item : items) item.done();
 }
 

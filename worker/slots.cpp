@@ -38,7 +38,8 @@ Slots::Slots(const Attempt::Services& services, client::Abilities abilities,
         .verdict = client::Verdict::died,
         .generation = lost.generation,
         .result = {.stage = lost.stage, .task = lost.task, .device = services_.grid.name()},
-        .guest = services_.grid.root().welcome().guest};
+        .guest = services_.grid.root().welcome().guest,
+        .pilot = services_.grid.root().welcome().pilot};
     reporter_.add(lost.run,
                   {report, {lost.claim, lost.tuple}, std::nullopt, std::nullopt, events_.changed});
   }

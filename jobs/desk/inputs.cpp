@@ -32,7 +32,7 @@ std::pair<std::string, std::string> cut_at(std::string_view text, char separator
 
 bool is_reference(std::string_view word) {
   return word.starts_with("share:") || word.starts_with("job:") || word.starts_with("blob:") ||
-         word.starts_with("program:");
+         word.starts_with("program:") || word.starts_with("folder:/");
 }
 
 std::string blob_id(const wire::BlobRef& blob) {
@@ -53,6 +53,8 @@ std::string blob_reference(const wire::BlobRef& blob, std::string_view name, boo
   return fmt::format("{}:{}{}{}", executable ? "program" : "blob", blob_id(blob),
                      name.empty() ? "" : "/", name);
 }
+
+std::string folder_reference(std::string_view name) { return fmt::format("folder:/{}", name); }
 
 std::string Inputs::new_folder() {
   wire::make_folders(folders_.emplace_back(scratch_ / std::to_string(folders_.size())));
@@ -110,6 +112,13 @@ Made Inputs::fetch(const std::string& reference, const std::string& folder) {
   if (scheme == "share") return {desk_.share.copy(rest, folder)};
   const auto [id, name] = cut_at(rest, '/');
   if (scheme == "job") return JobFiles(desk_.client, id).make(name, folder);
+  if (scheme == "folder") {
+    // A file is made first, for the checks on its name.
+    const std::string path = create_within(folder, name).path();
+    wire::remove_tree(path);
+    wire::make_folders(path);
+    return {path};
+  }
   Made made = fetch_blob(id, name.empty() ? "upload" : name, folder);
   if (scheme == "program") fs::permissions(made.path, fs::perms::owner_all);
   return made;

@@ -18,6 +18,8 @@ std::string blob_id(const wire::BlobRef& blob);
 /// Throws `NotFound` if `id` cannot be one.
 wire::BlobRef blob_with_id(const client::Client& client, std::string_view id);
 std::string blob_reference(const wire::BlobRef& blob, std::string_view name, bool executable);
+/// An empty folder of that name.
+std::string folder_reference(std::string_view name);
 
 /// Turns references into files, which last as long as this does.
 class Inputs {

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { statSync } from "node:fs";
+import { once } from "node:events";
+import { readFileSync, statSync } from "node:fs";
+import { createServer, get } from "node:https";
 
 import {
   follow,
@@ -16,6 +18,32 @@ import {
 function seeLinkDown(page) {
   return page.getByRole("status").getByText("No link").waitFor();
 }
+
+story("another server on the host gets nothing that it can use", async (rig) => {
+  const page = await rig.pair("phone");
+  const pem = (name) => readFileSync(rig.path("desktop", name));
+  let seen;
+  const other = createServer({ cert: pem("web.crt"), key: pem("web.key") }, (request, reply) => {
+    seen ??= request.headers;
+    reply.end();
+  });
+  await once(other.listen(0, "127.0.0.1"), "listening");
+  await page.goto(`https://${new URL(rig.origin).hostname}:${other.address().port}/`);
+  other.close().closeAllConnections();
+  const session = { host: "127.0.0.1", port: rig.port, path: "/api/v1/session" };
+  const token = seen.cookie.split("=")[1];
+  for (const headers of [
+    { cookie: seen.cookie },
+    { cookie: seen.cookie, "skep-key": "guessed" },
+    { authorization: `Bearer ${token}` },
+  ]) {
+    const [reply] = await once(get({ ...session, headers, ca: pem("web.crt") }), "response");
+    assert.equal(reply.resume().statusCode, 401);
+  }
+  await page.goto(rig.origin);
+  await postFactor(page, "8051");
+  await see(page, "= 83 × 97");
+});
 
 story("a posting whose reply is lost makes one job", async (rig) => {
   const page = await rig.pair("phone");

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "roles/headroom.hpp"
 #include "roles/sysfs_linux.hpp"
 #include "wire/file.hpp"
 
@@ -83,13 +84,35 @@ TEST_CASE_FIXTURE(FakeSysfs, "bandwidth is that of the fastest real link that is
   CHECK(read_bandwidth(root.path()) == 1000);
 }
 
+TEST_CASE_FIXTURE(FakeSysfs, "a batch job has the limits of its first-version groups") {
+  write("fs/cgroup/memory", {{"memory.limit_in_bytes", "9223372036854771712"}});
+  write("fs/cgroup/memory/slurm/job_7", {{"memory.limit_in_bytes", "1048576"}});
+  const std::string groups = "9:memory:/slurm/job_7/step_batch\n4:cpu,cpuacct:/\n0::/";
+  CHECK(read_container_limits(root.path(), groups).memory == 1 << 20);
+  CHECK_FALSE(is_in_processor_group(root.path(), groups));
+  CHECK(is_in_processor_group(root.path(), "4:cpu,cpuacct:/slurm"));
+  write("fs/cgroup/user.slice", {{"cpu.weight", "100"}});
+  CHECK(is_in_processor_group(root.path(), "0::/user.slice/session-2.scope"));
+}
+
+TEST_CASE("tasks are held back only while the owner may be short of a core") {
+  Headroom headroom;
+  CHECK(headroom.share_after(0, 0) == 1);
+  double share = 1;
+  for (int second = 0; second < 3; ++second) share = headroom.share_after(0.5, 0);
+  CHECK(share < 0.1);
+  for (int second = 0; second < 5; ++second) share = headroom.share_after(1, 0.1);
+  CHECK(share == 0.9);
+  CHECK(headroom.share_after(0, 0.1) == 1);
+}
+
 TEST_CASE_FIXTURE(FakeSysfs, "a container has the tightest limits of its groups") {
   write("fs/cgroup/a", {{"cpu.max", "150000 100000"}, {"memory.max", "max"}});
   write("fs/cgroup/a/b", {{"cpu.max", "max 100000"}, {"memory.max", "1048576"}});
-  const ContainerLimits limits = read_container_limits(root.path(), "/a/b");
+  const ContainerLimits limits = read_container_limits(root.path(), "0::/a/b");
   CHECK(limits.cores == 1.5);
   CHECK(limits.memory == 1 << 20);
-  CHECK_FALSE(read_container_limits(root.path(), "/").cores.has_value());
+  CHECK_FALSE(read_container_limits(root.path(), "0::/").cores.has_value());
 }
 
 }  // namespace

@@ -48,11 +48,22 @@ TEST_CASE_FIXTURE(Shelved, "no device talks to a revoked server, even if that go
   CHECK(messages == 0);
 }
 
-TEST_CASE_FIXTURE(Shelved, "the jobs whose results a revoked server holds go with it") {
+TEST_CASE_FIXTURE(Shelved, "a job that is under way on a revoked server goes on at the root") {
+  const Toy toy{.tasks = 20};
+  const client::Job job = post(toy, {}, "shelved");
+  await([&] { return starts.size() == 25; });
+  CHECK(client.revoke("shelf").moved == std::vector<std::string>{"shelved"});
+  grid.crash_device("shelf");
+  expect_answer(job, toy);
+  CHECK(starts.size() <= 43);
+}
+
+TEST_CASE_FIXTURE(Shelved, "the jobs of a dead server go with it, but only by force") {
   post({.tasks = 20}, {}, "shelved");
   pass(3s);
   grid.crash_device("shelf");
-  client.revoke("shelf");
+  CHECK_THROWS_WITH(client.revoke("shelf"), doctest::Contains("(shelved)"));
+  CHECK(client.revoke("shelf", {.force = true}).lost == std::vector<std::string>{"shelved"});
   CHECK(client.jobs().empty());
   CHECK(client.space(client::kPatchesSpace).count({}) == 0);
   expect_answer(post({}, {}, "shelved"));

@@ -156,7 +156,7 @@ TEST_CASE(
   const std::string data = wire::random_bytes(kSize);
   write_file(grid / "big", data);
   const Words command{"run", "--id", "copy", "--each", "big", "-o",
-                      "out", "--",   "mv",   "big",    "copy"};
+                      "out", "--",   "mv",   "{}",     "copy"};
 
   // The client is frozen while its draft is measured, so that it cannot finish meanwhile.
   const auto freeze_midway = [&](Process& client, const std::string& drafts) {

@@ -106,7 +106,7 @@ class Access(WebTest):
             )
             names = [path.name for path in (SOURCE / "web/page").iterdir()]
             served = {name for name in names if stranger("GET", f"/page/{name}").status != 401}
-            self.assertEqual(served, {"pair.js", "base.css", "icon.svg"})
+            self.assertEqual(served, {"pair.js", "key.js", "base.css", "icon.svg"})
         replies = [self.api("GET", f"/page/{name}") for name in names]
         self.assertLess(sum(len(one.data) for one in replies if one.status == 200), 150 << 10)
         self.assertEqual(self.api("GET", "/").data, (SOURCE / "web/page/index.html").read_bytes())

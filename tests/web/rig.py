@@ -59,6 +59,8 @@ class Reply:
 
 
 class Api:
+    host = "127.0.0.1"
+
     def __init__(self, port, token=None):
         self.port = port
         self.fields = {"Authorization": f"Bearer {token}"} if token else {}
@@ -66,7 +68,7 @@ class Api:
     def __call__(self, method, path, body=None, fields=None):
         path = path if path.startswith("/") else "/api/v1/" + path
         tls = ssl._create_unverified_context()
-        link = http.client.HTTPSConnection("127.0.0.1", self.port, context=tls, timeout=120)
+        link = http.client.HTTPSConnection(self.host, self.port, context=tls, timeout=120)
         data = json.dumps(body).encode() if isinstance(body, dict) else body
         link.request(method, path, data, {**self.fields, **(fields or {})})
         with link.getresponse() as got:

@@ -1,5 +1,6 @@
 // Requests to the server.
 
+import { KEY } from "./key.js";
 import { capitalised } from "./words.js";
 
 /** An upload that makes no progress for this long is taken for cut. */
@@ -46,8 +47,7 @@ function unavailable() {
  * @param {string} text
  */
 function read(status, text) {
-  // Without a credential, the same address is the pairing screen.
-  if (status === 401) location.reload();
+  if (status === 401) location.replace("/pair");
   if (status === 204) return null;
   let body;
   try {
@@ -78,7 +78,8 @@ export async function call(method, path, { body, signal } = {}) {
     const reply = await fetch(`/api/v1/${path}`, {
       method,
       signal: own.signal,
-      ...(body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } }),
+      headers: { "Skep-Key": KEY, ...(body && { "Content-Type": "application/json" }) },
+      ...(body && { body: JSON.stringify(body) }),
     });
     [status, text] = [reply.status, await reply.text()];
   } catch {
@@ -109,6 +110,7 @@ export async function sendData(path, data, progress, signal) {
   });
   signal.addEventListener("abort", abort);
   request.open("PATCH", `/api/v1/${path}`);
+  request.setRequestHeader("Skep-Key", KEY);
   request.send(data);
   await new Promise((resolve) => request.addEventListener("loadend", resolve));
   clearTimeout(watchdog);
@@ -147,5 +149,13 @@ export function jobPath(id, rest = "") {
  * @param {string} path
  */
 export function fileUrl(id, path) {
-  return `/api/v1/${jobPath(id, "/files/")}${path.split("/").map(encodeURIComponent).join("/")}`;
+  return urlOf(jobPath(id, "/files/") + path.split("/").map(encodeURIComponent).join("/"));
+}
+
+/**
+ * For requests that the browser makes by itself.
+ * @param {string} path Below /api/v1/.
+ */
+export function urlOf(path) {
+  return `/api/v1/${path}?key=${KEY}`;
 }

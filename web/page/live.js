@@ -1,6 +1,6 @@
 // The server's event stream, kept open while the page is in view.
 
-import { abandonReads, call, stamped } from "./api.js";
+import { abandonReads, call, stamped, urlOf } from "./api.js";
 
 /** The server speaks every two seconds. A link that sleep has killed shows no error. */
 const SILENCE_MS = 7000;
@@ -96,7 +96,7 @@ function connect() {
   clearTimeout(timer);
   // A browser allows only six connections to a host, so a tab out of view gives its own up.
   if (document.hidden && !live.isNeeded()) return;
-  stream = new EventSource("/api/v1/events");
+  stream = new EventSource(urlOf("events"));
   stream.addEventListener("error", lose);
   for (const [type, handle] of Object.entries(HANDLERS)) {
     stream.addEventListener(type, (event) => {

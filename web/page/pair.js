@@ -1,4 +1,6 @@
-// The pairing screen. It is served without a credential, so it imports nothing.
+// The pairing screen. It is served without a credential, so it imports little.
+
+import { KEY } from "./key.js";
 
 /** @param {string} id */
 function byId(id) {
@@ -25,6 +27,7 @@ async function pair() {
   try {
     const reply = await fetch("/api/v1/pair", {
       method: "POST",
+      headers: { "Skep-Key": KEY },
       body: JSON.stringify({
         secret: location.hash.slice(1),
         nonce: nonce(),

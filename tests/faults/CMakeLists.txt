@@ -1,0 +1,15 @@
+foreach(term 1 100)
+  add_executable(sum_of_${term} sum_kernel.cpp)
+  target_link_libraries(sum_of_${term} PRIVATE skep::kind)
+  target_compile_definitions(sum_of_${term} PRIVATE TERM=${term})
+  target_compile_options(sum_of_${term} PRIVATE -O0)
+  set_target_properties(sum_of_${term} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+add_library(names MODULE names.cpp)
+target_link_libraries(names PRIVATE ${CMAKE_DL_LIBS})
+
+list(APPEND SKEP_TEST_ENVIRONMENT "SKEP_SUM_KERNELS=${CMAKE_CURRENT_BINARY_DIR}"
+                                  "SKEP_NAMES_LIBRARY=$<TARGET_FILE:names>")
+foreach(area stored commands recordings tuples trust machine)
+  skep_python_test(faults ${area}_test.py)
+endforeach()
