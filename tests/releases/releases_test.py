@@ -15,6 +15,8 @@ from tests.releases import kernel, recordings
 
 SKEP = Path(os.environ["SKEP_PROGRAM"])
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
+# Their kernel programs do not say which build they are.
+NEEDS_REBUILDING = ("0.1.0",)
 os.environ["SKEP_TEST_GO"] = "1"
 
 
@@ -71,7 +73,7 @@ class Releases(unittest.TestCase):
 
         self.each(check)
 
-    def test_a_kernel_program_of_a_release_is_called_as_it_was(self):
+    def test_a_kernel_program_of_a_release_works_or_is_told_to_be_rebuilt(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
         def check(release, grid):
@@ -80,7 +82,12 @@ class Releases(unittest.TestCase):
             ).items():
                 program = kernel.install(folder, release / f"{name}.hex")
                 submit = ("submit", "empty", argument, "--kernel", program)
-                self.assertEqual(grid.device("alone").output(*submit), answer)
+                ended = grid.device("alone").run(*submit)
+                if release.name in NEEDS_REBUILDING:
+                    self.assertEqual(ended.returncode, 2)
+                    self.assertIn("build it again", ended.stderr)
+                else:
+                    self.assertEqual(ended.stdout, answer)
 
         self.each(check)
 
