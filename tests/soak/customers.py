@@ -16,6 +16,8 @@ import numpy as np
 
 UNREACHABLE = 3
 HANG_SECONDS = 600
+# A job may be given a blob that an earlier one left.
+BLOB_LIFE_SECONDS = 60
 PRIMES = (2, 3, 65537, 2**31 - 1, 10**9 + 7, 10**12 + 39, 2**61 - 1, 10**18 + 3, 2**89 - 1)
 
 # It resumes from its checkpoint, so a wrong one would give a wrong sum.
@@ -27,6 +29,16 @@ while [ $step -lt STEPS ]; do
 done 2>/dev/null
 echo $sum
 """
+
+
+# It is half done if it is stopped, and says so only by what it leaves.
+CAREFUL = "trap 'exit 0' TERM; echo half >{}.out; sleep 0.6 & wait $!; echo whole >{}.out"
+# One device lacks what this needs.
+PICKY = '[ "${SKEP_HOME##*/}" != pi ] || exit 1; sleep 0.3; echo {}'
+
+
+class Lost(Exception):
+    """A job has failed, and has said that the only copy of some of its data was damaged."""
 
 
 class Wrong(Exception):
@@ -52,6 +64,8 @@ class Customer(threading.Thread):
         self.posting = None
         self.command = None
         self.given_up = False
+        # When a server's blobs were last damaged.
+        self.rotted = -math.inf
 
     def give_up(self):
         self.given_up = True
@@ -67,6 +81,9 @@ class Customer(threading.Thread):
             self.fft,
             self.files,
             self.steps,
+            self.careful,
+            self.picky,
+            self.sums,
             self.sort,
             self.heat,
             self.tuples,
@@ -79,12 +96,21 @@ class Customer(threading.Thread):
                         break
                     with tempfile.TemporaryDirectory() as folder:
                         self.folder = Path(folder)
-                        errand()
-                    self.checked[errand.__name__] += 1
+                        self.attempt(errand)
         except Exception as failure:
             self.failure = f"{self.name}, job {self.serial}: {failure!r}"
 
-    def skep(self, *arguments, stdin="", killable=False):
+    def attempt(self, errand):
+        began = time.monotonic()
+        try:
+            errand()
+            self.checked[errand.__name__] += 1
+        except Lost as loss:
+            expect(self.rotted > began - BLOB_LIFE_SECONDS, f"nothing was damaged, yet: {loss}")
+            self.checked["told of damage"] += 1
+            self.skep("rm", f"{self.name}-{self.serial}")
+
+    def skep(self, *arguments, stdin="", killable=False, may_fail=False):
         """Runs it again if it was killed, or never reached the grid."""
         deadline = time.monotonic() + HANG_SECONDS
         while True:
@@ -108,6 +134,10 @@ class Customer(threading.Thread):
                 self.posting = None
             if command.returncode == 0:
                 return output
+            if command.returncode == 1 and "damaged" in complaint:
+                raise Lost(complaint)
+            if command.returncode == 1 and may_fail:
+                return None
             absent = command.returncode == UNREACHABLE and "cannot reach" in complaint
             expect(
                 absent or command.returncode == -signal.SIGKILL,
@@ -185,6 +215,28 @@ class Customer(threading.Thread):
             output.split() == [str(item * steps * (steps + 1) // 2) for item in (1, 2, 3)],
             f"the sums are wrong: {output}",
         )
+
+    def careful(self):
+        self.job("run", "--range", "1..4", "-o", "out", "--shell", "--", CAREFUL)
+        back = [path.read_text() for path in (self.folder / "out").iterdir()]
+        expect(back == ["whole\n"] * 4, f"a half-written file is the answer: {back}")
+
+    def picky(self):
+        self.serial += 1
+        name = f"{self.name}-{self.serial}"
+        job = ("run", "--id", name, "--range", "1..8", "--shell", "--", PICKY)
+        output = self.skep(*job, may_fail=True)
+        # Failures count if no other device had a success in time, as when all others are down.
+        while output is None:
+            self.checked["retries"] += 1
+            self.skep("retry", name, may_fail=True)
+            output = self.skep("result", name, may_fail=True)
+        expect(output.split() == list("12345678"), f"the items are wrong: {output}")
+        self.skep("rm", name)
+
+    def sums(self):
+        output = self.job("submit", "sum", "tasks=20")
+        expect(int(output) in (20, 2000), f"two builds are mixed in the sum {output}")
 
     def sort(self):
         numbers = self.numbers.integers(-9999, 9999, 20_000).tolist()

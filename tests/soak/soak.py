@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import contextlib
 import os
 import random
 import shutil
@@ -17,14 +18,18 @@ from customers import HANG_SECONDS, Customer, expect
 
 from bench.network import Network, why_unavailable
 from bench.sites import ROOT, SiteGrid, wait_until
+from tests.faults.harm import descendants_of, flip_a_byte, stored_files
 
 SKEP = Path(os.environ["SKEP_PROGRAM"])
 SKIPPED = 77
 SECONDS_BETWEEN_FAULTS = 2.5
 STOP_SECONDS = 120
 KERNELS = [f"--kernel={SKEP.parents[1] / 'examples' / name}" for name in ("heat", "sample_sort")]
+# One worker has another build of a user's kind.
+SUM_TERMS = {"desk": 100, "laptop": 100, "pi": 1}
 SERVERS = {"shelf": ("home", "--hosts", "results"), "nas": ("office",), "tower": ("office",)}
 WORKERS = {"desk": "home", "laptop": "office", "pi": "office"}
+FAULTS = ("kill", "kill", "terminate", "shut_down", "freeze", "cut", "cut", "rot", "kill a client")
 CLIENTS = {"study": "home", "netbook": "office"}
 
 
@@ -41,7 +46,8 @@ class Soak:
             grid.add_server(site, name, *options)
             self.options[name] = ("--slots", "0", *options)
         for name, site in WORKERS.items():
-            self.options[name] = ("--allow-commands", "--lease", "5s", *KERNELS)
+            sums = f"--kernel={SKEP.parents[1]}/tests/faults/sum_of_{SUM_TERMS[name]}"
+            self.options[name] = ("--allow-commands", "--lease", "5s", *KERNELS, sums)
             grid.add_worker_at(site, name, *self.options[name][1:])
         self.closing = threading.Event()
         self.customers = []
@@ -75,9 +81,7 @@ class Soak:
 
     def strike(self):
         outage = self.random.uniform(0.1, self.random.choice([1, 4, 16]))
-        fault = self.random.choice(
-            ["kill", "kill", "terminate", "freeze", "cut", "cut", "kill a client"]
-        )
+        fault = self.random.choice(FAULTS)
         if fault == "kill a client":
             commands = [command for customer in self.customers if (command := customer.posting)]
             if not commands:
@@ -120,6 +124,25 @@ class Soak:
             return process.returncode is not None and self.restart(name)
 
         return mend
+
+    def shut_down(self, name):
+        """SIGTERM to a device and all its descendants."""
+        descendants = descendants_of(self.grid.process(name).pid)
+        mend = self.terminate(name)
+        for descendant in descendants:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(descendant, signal.SIGTERM)
+        return mend
+
+    def rot(self, name):
+        """A server's blob may be the only copy, so a job may then fail, but never go wrong."""
+        folder = "cache" if name in WORKERS else "blobs"
+        if folder == "blobs":
+            for customer in self.customers:
+                customer.rotted = time.monotonic()
+        for path in stored_files(self.grid.device(name).home / folder):
+            flip_a_byte(path)
+        return lambda: True
 
     def freeze(self, name):
         self.grid.process(name).send_signal(signal.SIGSTOP)

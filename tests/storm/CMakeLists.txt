@@ -1,5 +1,6 @@
-add_executable(storm faults.cpp main.cpp owner.cpp takers.cpp tally.cpp witness.cpp world.cpp)
-target_link_libraries(storm PRIVATE skep::memory_grid fmt::fmt)
+add_executable(storm errands.cpp faults.cpp main.cpp owner.cpp processes.cpp takers.cpp tally.cpp
+                     witness.cpp world.cpp)
+target_link_libraries(storm PRIVATE skep::kind skep::memory_grid fmt::fmt)
 target_compile_options(storm PRIVATE -O1)
 set_target_properties(storm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -37,7 +37,7 @@ void Faults::strike(World::Machine& machine) {
   const std::string& name = machine.name;
   sim::MachineLoop& clock = world_.grid.clock(name);
   space::MemoryStore& disk = world_.grid.store(name);
-  switch (world_.below(9)) {
+  switch (world_.below(12)) {
     case 0:
       world_.note("crash", name);
       world_.crash(machine);
@@ -46,13 +46,7 @@ void Faults::strike(World::Machine& machine) {
       return cut_power(machine);
     case 2:
       world_.note("stop", name);
-      busy_.insert(name);
-      ++open_;
-      return world_.grid.stop_device(name, [this, &machine] {
-        --open_;
-        world_.crash(machine);
-        restart_later(machine);
-      });
+      return stop(machine);
     case 3:
     case 4: {
       const bool lid = world_.one_in(2);
@@ -74,6 +68,12 @@ void Faults::strike(World::Machine& machine) {
       world_.note("disk slow", name);
       clock.slow_work_time = world_.up_to(15s);
       return lasting(outage(), [&clock] { clock.slow_work_time = {}; });
+    case 8:
+      return signal_tree(machine);
+    case 9:
+    case 10:
+      if (world_.blobs_rot) rot(world_.grid.blobs(name), "blob rots", name);
+      return rot(world_.grid.cache(name), "cached copy rots", name);
     default:
       if (!machine.server) return cut_power(machine);
       world_.note("disk failing", name);
@@ -81,6 +81,38 @@ void Faults::strike(World::Machine& machine) {
       return lasting(outage(), [this, &disk, &name] {
         if (!busy_.contains(name)) disk.broken = false;
       });
+  }
+}
+
+void Faults::stop(World::Machine& machine) {
+  busy_.insert(machine.name);
+  ++open_;
+  world_.grid.stop_device(machine.name, [this, &machine] {
+    --open_;
+    world_.crash(machine);
+    restart_later(machine);
+  });
+}
+
+/// As at a shutdown. The commands get the signal as their device does, and end before it has
+/// stopped.
+void Faults::signal_tree(World::Machine& machine) {
+  world_.note("signal to a whole tree", machine.name);
+  machine.processes->signal_all();
+  stop(machine);
+}
+
+void Faults::rot(space::BlobStore& store, const std::string& event, const std::string& name) {
+  for (const space::BlobStore::Listed& blob : store.list()) {
+    if (store.room() == 0 || !world_.one_in(2) || !store.read_sound(blob.hash, 0, blob.size))
+      continue;
+    world_.note(event, name);
+    const wire::Content sound = store.find(blob.hash).value();
+    std::string bytes = sound.read();
+    bytes[static_cast<std::size_t>(world_.below(blob.size))] ^= 1;
+    store.write("rot", 0, bytes);
+    store.publish("rot", blob.hash);
+    store.keep_sums(blob.hash, space::digest_of(sound).sums);
   }
 }
 

@@ -16,6 +16,10 @@ class Faults {
  private:
   void strike();
   void strike(World::Machine& machine);
+  void stop(World::Machine& machine);
+  void signal_tree(World::Machine& machine);
+  /// Flips a byte in each of some of the store's blobs.
+  void rot(space::BlobStore& store, const std::string& event, const std::string& name);
   void cut_power(World::Machine& machine);
   void partition();
   void restart_later(World::Machine& machine);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "client/job_tuples.hpp"
+
 namespace skep::storm {
 namespace {
 
@@ -42,13 +44,15 @@ void Owner::act() {
 
 void Owner::add_job() {
   const std::int64_t salt = std::ssize(jobs_) + 1;
-  const std::int64_t tasks = 1 + world_.below(world_.one_in(4) ? 12 : 4);
-  Posted& job = jobs_.emplace_back(
-      Posted{.id = fmt::format("job{}", salt),
-             .tally = {salt, tasks, world_.one_in(3) ? 8 : wire::kInlineBytes + 1,
-                       1 + world_.below(2 * tasks)},
-             .terms = {.needs = {.guests = world_.one_in(5)}, .priority = world_.below(2)}});
-  if (world_.one_in(8)) {
+  const std::int64_t sort = world_.below(4);
+  Posted& job = jobs_.emplace_back(Posted{
+      .id = fmt::format("job{}", salt),
+      .salt = salt,
+      .errand = sort == 0   ? commands_errand(1 + world_.below(12))
+                : sort == 1 ? sum_errand(1 + world_.below(12))
+                            : tally_errand(world_, salt),
+      .terms = {.needs = {.guests = sort > 1 && world_.one_in(5)}, .priority = world_.below(2)}});
+  if (sort > 1 && world_.one_in(8)) {
     world_.poisoned.insert(salt);
     world_.ever_poisoned.insert(job.id);
   }
@@ -58,8 +62,10 @@ void Owner::add_job() {
 void Owner::post(Posted& job) {
   world_.note("posting begun", job.id);
   client::Posting posting = client_->prepare(job.id, job.terms);
-  const auto inputs = posting.store({wire::Content::of(job.tally.input())});
-  posting.post({kTallyKind, wire::to_value(job.tally), inputs}, "a tally");
+  client::Order order = job.errand.order;
+  if (!job.errand.input.empty())
+    order.inputs = posting.store({wire::Content::of(job.errand.input)});
+  posting.post(order, "an errand");
   if (std::exchange(job.acknowledged, true) && !posting.repeated())
     world_.violated(job.id + " was lost, or made twice");
   world_.note("posting acknowledged", job.id);
@@ -102,7 +108,13 @@ void Owner::judge(Posted& job, const client::JobStatus& status) {
                       status.reason.find("failed 3 times") != std::string::npos;
   const bool no_room =
       !world_.ever_full.empty() && status.reason.starts_with("no device can run it");
-  if ((status.state == JobState::failed && !poison && !no_room) ||
+  const bool lost = world_.blobs_rot && status.reason.find("damaged") != std::string::npos;
+  // Failures count if no device with a success was there to try them.
+  const bool broken = status.kind == client::kCommandKind &&
+                      std::ranges::any_of(status.devices, [&](const auto& share) {
+                        return world_.is_broken(share.name);
+                      });
+  if ((status.state == JobState::failed && !poison && !no_room && !lost && !broken) ||
       (status.state == JobState::cancelled && !job.cancelled))
     world_.violated(fmt::format("{} ended for no reason: {}", job.id, status.reason));
 }
@@ -123,17 +135,31 @@ void Owner::see_through(Posted& job) {
         handle.follow({watch, [&](const client::Part& part) { answer.push_back(part); }});
     judge(job, status);
     if (status.state == JobState::done) {
-      if (world_.poisoned.contains(job.tally.salt))
+      if (world_.poisoned.contains(job.salt))
         world_.violated(job.id + " is done without its first task");
-      if (const std::string fault = job.tally.fault_in(answer, status); !fault.empty())
+      if (const std::string fault = job.errand.fault_in(*client_, answer, status); !fault.empty())
         world_.violated(job.id + ": " + fault);
-      return world_.note("answer checked", job.id);
+      return world_.note("answer checked: " + status.kind, job.id);
     }
-    world_.poisoned.erase(job.tally.salt);
+    world_.poisoned.erase(job.salt);
     world_.note("retry", job.id);
+    if (world_.blobs_rot && status.reason.find("damaged") != std::string::npos)
+      return world_.note("job failed for a lost blob", job.id);
     handle.retry();
   }
   world_.violated(job.id + " keeps failing on a healed grid");
+}
+
+void Owner::expect_commands_to_pass() {
+  const Errand errand = commands_errand(12);
+  const client::Job job = client_->prepare("", {}).post(errand.order, "commands");
+  std::vector<client::Part> answer;
+  const client::JobStatus status =
+      job.follow({.part = [&](const client::Part& part) { answer.push_back(part); }});
+  if (status.state != JobState::done || !errand.fault_in(*client_, answer, status).empty())
+    world_.violated("a broken device has spoilt a job: " + status.reason);
+  if (!status.excluded.empty()) world_.note("broken device left out", status.excluded.front().name);
+  job.remove();
 }
 
 void Owner::collect() {
@@ -148,6 +174,11 @@ void Owner::collect() {
     if (copies == 1) find(job).remove();
   }
   world_.grid.loop().run_for(30s);
+  if (std::ranges::any_of(world_.machines,
+                          [](const World::Machine& one) { return one.traits.broken; })) {
+    expect_commands_to_pass();
+    world_.grid.loop().run_for(30s);
+  }
   for (const client::Device& device : client_->devices()) {
     if (device.busy > 0) world_.violated(device.name + " is still busy");
     const auto machine = std::ranges::find(world_.machines, device.name, &World::Machine::name);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/storm/tally.hpp"
+#include "tests/storm/errands.hpp"
 #include "tests/storm/world.hpp"
 
 namespace skep::storm {
@@ -21,7 +21,8 @@ class Owner {
  private:
   struct Posted {
     std::string id;
-    Tally tally;
+    std::int64_t salt = 0;
+    Errand errand;
     client::Terms terms;
     bool acknowledged = false;
     /// It may have been cancelled since it was last retried.
@@ -38,6 +39,8 @@ class Owner {
   client::Job find(const Posted& job);
   void judge(Posted& job, const client::JobStatus& status);
   void see_through(Posted& job);
+  /// With nothing else to do, the grid needs no retry to get around a broken device.
+  void expect_commands_to_pass();
 
   World& world_;
   std::optional<client::Client> client_;

@@ -81,19 +81,19 @@ void Witness::see(const client::Record& record) {
   for (const client::StageProgress& progress : record.stages) {
     for (const client::Trouble& trouble : progress.troubles) {
       const bool earned = trouble.task == 0 && world_.ever_poisoned.contains(record.run.job);
-      require(trouble.strikes <= (earned ? composer::kStrikes : 0),
+      require(trouble.strikes <= (earned || world_.blobs_rot ? composer::kStrikes : 0),
               fmt::format("task {}.{} has a strike that is not its fault", progress.stage.number,
                           trouble.task));
     }
   }
-  require(record.compose_strikes == 0, "its composing has a strike that is not its fault");
+  require(record.compose_strikes == 0 || world_.blobs_rot,
+          "its composing has a strike that is not its fault");
   for (const auto& [device, why] : record.excluded) {
-    // A composer with no room for a guest's result cannot check it, and so must not believe it.
-    const bool unchecked = why.starts_with("its results cannot be checked") &&
-                           (world_.ever_full.contains("root") || world_.ever_full.contains("desk"));
     require(world_.ever_full.contains(device) ||
-                (device == "guest" && (unchecked || world_.ever_poisoned.contains(record.run.job) ||
-                                       why.starts_with("it died"))),
+                (record.kind == client::kCommandKind && world_.is_broken(device)) ||
+                (device == "guest" &&
+                 (world_.blobs_rot || world_.ever_poisoned.contains(record.run.job) ||
+                  why.starts_with("it died"))),
             fmt::format("{} is left out for no fault: {}", device, why));
   }
 }

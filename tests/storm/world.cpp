@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tests/storm/tally.hpp"
+#include "tests/storm/errands.hpp"
 #include "wire/codec.hpp"
 #include "wire/json.hpp"
 
@@ -11,10 +11,23 @@ namespace skep::storm {
 using client::Role;
 
 World::World(std::uint64_t seed, bool tracing, std::map<std::string, std::int64_t>& counts)
-    : grid(tally_kinds(poisoned), seed), random_(seed), tracing_(tracing), counts_(counts) {
+    : grid(storm_kinds(poisoned), seed), random_(seed), tracing_(tracing), counts_(counts) {
   loss_percent_ = one_in(3) ? 0 : below(12);
   task_time_ = one_in(4) ? 50ms : one_in(6) ? 25s : 4s;
+  blobs_rot = one_in(5);
   lay_out();
+  for (Machine& machine : machines) {
+    machine.traits = {.broken = machine.name != "desk" && one_in(4), .newer_build = one_in(2)};
+    machine.profile.abilities.builds[kSumKind] = {Processes::build_name(machine.traits),
+                                                  machine.traits.newer_build ? 2 : 1};
+  }
+  grid.wrap_runner = [this](const std::string& name, std::unique_ptr<jobs::Runner> runner) {
+    Machine& machine = *std::ranges::find(machines, name, &Machine::name);
+    auto processes =
+        std::make_unique<Processes>(grid.clock(name), std::move(runner), machine.traits);
+    machine.processes = processes.get();
+    return processes;
+  };
   grid.set_weather([this](const auto& passage) { return weather(passage); });
   grid.refused = [this](const std::string& name, const wire::Error& error) {
     violated(fmt::format("{} was turned away: {}", name, error.what()));
@@ -90,6 +103,11 @@ void World::crash(Machine& machine) {
   grid.crash_device(machine.name);
   if (machine.name == "root") grid.crash_server();
   machine.running = false;
+}
+
+bool World::is_broken(const std::string& name) const {
+  const auto machine = std::ranges::find(machines, name, &Machine::name);
+  return machine != machines.end() && machine->traits.broken;
 }
 
 void World::after(wire::Duration delay, std::function<void()> action) {

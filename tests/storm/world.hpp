@@ -3,6 +3,7 @@
 #include <random>
 
 #include "sim/memory_grid.hpp"
+#include "tests/storm/processes.hpp"
 
 namespace skep::storm {
 
@@ -23,6 +24,9 @@ class World {
     /// At the second site, 50 ms from the root.
     bool distant = false;
     bool running = false;
+    Processes::Traits traits;
+    /// Valid while it is running.
+    Processes* processes = nullptr;
   };
 
   /// `counts` gathers what has happened, by name, over all seeds.
@@ -31,6 +35,8 @@ class World {
 
   void start(Machine& machine);
   void crash(Machine& machine);
+  /// Whether every command fails on the machine of that name.
+  [[nodiscard]] bool is_broken(const std::string& name) const;
 
   std::int64_t below(std::int64_t bound) {
     return static_cast<std::int64_t>(random_() % static_cast<std::uint64_t>(bound));
@@ -52,6 +58,9 @@ class World {
   std::set<std::string> ever_poisoned;
   /// The machines whose disks have been full.
   std::set<std::string> ever_full;
+  /// In some seeds the servers' blobs rot too, and not only the caches. The only copy of a job's
+  /// data may then be lost, which fails the job.
+  bool blobs_rot = false;
   /// While it is set, messages are lost, repeated and delayed.
   bool rough = false;
   /// Each is two sides that cannot hear each other, or with `one_way` only the second the first.
