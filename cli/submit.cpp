@@ -11,6 +11,7 @@
 #include "cli/run_outputs.hpp"
 #include "cli/signals.hpp"
 #include "client/home.hpp"
+#include "client/job_tuples.hpp"
 #include "wire/expected.hpp"
 
 namespace skep::cli {

@@ -1,5 +1,6 @@
 // Posting a job whose inputs are on the grid already.
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -9,6 +10,7 @@
 #include "cli/submit.hpp"
 #include "jobs/desk/clerk.hpp"
 #include "jobs/desk/inputs.hpp"
+#include "wire/expected.hpp"
 
 namespace skep::cli {
 namespace {

@@ -48,7 +48,8 @@ void CacheTurns::hold(const Needs& needs, int change) {
   for (const auto& [name, size] : needs) {
     int& users = users_[name];
     if (users == 0 || users + change == 0) held_ += change * size;
-    if ((users += change) == 0) users_.erase(name);
+    users += change;
+    if (users == 0) users_.erase(name);
   }
 }
 

@@ -63,15 +63,17 @@ class Mover {
       entry->id = saved->version;
     }
     copy_space(before.job_space());
+    // The outputs of earlier stages may be named only by the record.
+    const wire::PinId pin{connection_.random()};
+    for (const wire::BlobRef& blob : space::blobs_in(entry->tuple)) copy_blob(blob, pin);
     if (const auto now = connection_.find(server_, kJobsSpace, id); !now || now->id != entry->id)
       return std::nullopt;
-    std::string given = settle_on_root(std::move(*record));
-    connection_.call(server_,
-                     wire::Batch{.changes = {put_keyed(kJobsSpace, id, Forward{connection_.root()}),
-                                             wire::Remove{kTicketsSpace, before.key()},
-                                             wire::DropSpace{before.report_space()}},
-                                 .urgent = true});
-    return given;
+    settle_on_root(*record, pin);
+    if (!leave_server(before, entry->id)) {
+      take_back(*record);
+      return std::nullopt;
+    }
+    return record->run.job;
   }
 
  private:
@@ -123,7 +125,36 @@ class Mover {
     }
   }
 
-  std::string settle_on_root(Record record) {
+  /// False if the job has been cancelled, retried or removed there at the last moment.
+  bool leave_server(const Run& run, wire::TupleId version) {
+    auto left = wire::attempt([&] {
+      return connection_.call(
+          server_,
+          wire::Batch{.guards = {wire::HasVersion{kJobsSpace, run.job, version}},
+                      .changes = {put_keyed(kJobsSpace, run.job, Forward{connection_.root()}),
+                                  wire::Remove{kTicketsSpace, run.key()},
+                                  wire::DropSpace{run.report_space()}},
+                      .urgent = true});
+    });
+    if (left.failed_with(wire::Code::conflict)) return false;
+    if (!left) throw wire::Error(left.error());
+    // The server of its tasks may be away, so this is not waited for.
+    connection_.on_loop<wire::Ok>([run](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
+      grid.at(run.work).commit(clear_work(run));
+      return Handle();
+    });
+    return true;
+  }
+
+  void take_back(const Record& record) {
+    const Run& run = record.run;
+    connection_.commit(
+        connection_.root(),
+        {.changes = {put_keyed(kJobsSpace, run.job, Forward{server_, record.kind, record.title}),
+                     wire::DropSpace{run.job_space()}, wire::DropSpace{run.report_space()}}});
+  }
+
+  void settle_on_root(Record& record, wire::PinId pin) {
     Run& run = record.run;
     // After a restore, another job may have taken its id.
     std::optional<wire::Entry> place;
@@ -138,8 +169,8 @@ class Mover {
       batch.changes.emplace_back(wire::MakeSpace{run.job_space()});
       add_run(batch, run);
     }
+    batch.unpin = {pin};
     connection_.commit(connection_.root(), std::move(batch));
-    return run.job;
   }
 
   Connection& connection_;

@@ -55,7 +55,10 @@ void Composition::commit(client::Session& session, wire::Batch batch,
 
 void Composition::recover(const wire::Error& error) {
   wire::log_debug(fmt::format("job {}: {}", run_.job, error.what()));
-  if (services_.grid.has_departed(run_.results)) return std::function{ended_}(Ending::replaced);
+  if (services_.grid.has_departed(run_.results)) {
+    work().commit(client::clear_work(run_));
+    return std::function{ended_}(Ending::replaced);
+  }
   if (services_.grid.has_departed(run_.work)) run_.work = run_.results;
   // These two mean that the job has moved on. The record says where to.
   if (error.code() == wire::Code::conflict || error.code() == wire::Code::no_space) {
@@ -149,6 +152,8 @@ void Composition::open_tasks() {
   patch_ = {};
   withdrawals_.clear();
   put_reports_back();
+  // Nobody knows for whom an earlier composer has kept them.
+  if (!ledger_.second_opinions().empty()) second_opinions_for_.emplace();
   draining_ = false;
   next_audit_ = services_.grid.loop().now() + kAuditInterval;
   commit(work(), {.changes = {wire::MakeSpace{run_.task_space()}}}, [this](wire::Applied /*made*/) {
@@ -177,19 +182,29 @@ void Composition::audit() {
     windows_.audit(keys);
     draining_ = true;
     next_audit_ = services_.grid.loop().now() + kAuditInterval;
-    look_at_devices([this, claimed] {
-      const auto runs_it = [this](const client::Presence& one) {
-        return one.running.contains(run_.job);
-      };
-      if (!claimed && std::ranges::none_of(online_, runs_it)) held_.give_up_waiting();
-      ledger_.note_online(online_);
-      // Tasks that wait for a proven device are for anyone once there is none.
-      const bool proven = !ledger_.proven_online().empty();
-      if (std::exchange(proven_online_, proven) && !proven)
-        windows_.update(ledger_, {.again = ledger_.second_opinions()});
-      this->read();
-    });
+    look_at_devices([this, claimed] { review_devices(claimed); });
   });
+}
+
+void Composition::review_devices(bool claimed) {
+  ledger_.note_online(online_);
+  const client::Record& record = ledger_.record();
+  if (record.candidates.empty() && !record.other_builds.empty())
+    return fail("its program has been rebuilt since it began; post it anew");
+
+  const auto runs_it = [this](const client::Presence& one) {
+    return one.running.contains(run_.job);
+  };
+  if (!claimed && std::ranges::none_of(online_, runs_it)) held_.give_up_waiting();
+
+  // Tasks that are kept for devices which have all gone are offered anew.
+  const std::vector<std::string> proven = ledger_.proven_online();
+  if (second_opinions_for_ &&
+      std::ranges::find_first_of(*second_opinions_for_, proven) == second_opinions_for_->end()) {
+    second_opinions_for_.reset();
+    windows_.update(ledger_, {.again = ledger_.second_opinions()});
+  }
+  read();
 }
 
 void Composition::read() {

@@ -45,6 +45,9 @@ class Composition {
   void take_over(const wire::Entry& entry);
   void open_tasks();
   void audit();
+  /// Deals with what has changed about the devices. `claimed` says that some task is in somebody's
+  /// hands.
+  void review_devices(bool claimed);
   void read();
   /// Takes back some of the tasks that failed in an earlier run.
   void refill(std::int64_t stage);
@@ -81,6 +84,7 @@ class Composition {
   void offer();
   void make_tasks(std::int64_t number, std::vector<std::int64_t> indexes,
                   std::function<void(std::vector<client::Task>)> then);
+  void note_second_opinion();
   [[nodiscard]] client::Task split_task() const;
   /// Adds the patch, if executers should hear how it has changed.
   void tell_patch(wire::Batch& batch);
@@ -120,8 +124,9 @@ class Composition {
   /// Reports are removed as they are taken in, so the only ones up to here are those that are held.
   wire::TupleId read_to_{};
   HeldFailures held_;
-  /// As of the last audit, a device with a success was there to give second opinions.
-  bool proven_online_ = true;
+  /// The devices that may take every second opinion that is on offer. Absent if none is kept for
+  /// any.
+  std::optional<std::vector<std::string>> second_opinions_for_;
   /// The last check could not run, so the next try waits.
   bool check_is_due_ = false;
   /// How many the last page had, if that was all there were.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/capacity.hpp"
 #include "composer/composition.hpp"
 
 namespace skep::composer {

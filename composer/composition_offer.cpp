@@ -106,6 +106,14 @@ wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Du
   return client::put_offer(run_, offer, !due.replace);
 }
 
+void Composition::note_second_opinion() {
+  const std::vector<std::string> proven = ledger_.proven_online();
+  if (proven.empty()) return;
+  if (!second_opinions_for_) second_opinions_for_ = proven;
+  std::erase_if(*second_opinions_for_,
+                [&](const std::string& name) { return std::ranges::count(proven, name) == 0; });
+}
+
 client::Task Composition::split_task() const {
   wire::Value call = wire::to_value(jobs::SplitCall{order_, capacity_});
   // An executer that is given nothing reads the order and the devices for itself.
@@ -143,7 +151,9 @@ void Composition::put_offers(Windows::Due due, std::vector<client::Task> tasks) 
 
   std::size_t count = 0;
   for (std::size_t bytes = 0; count < tasks.size() && bytes < wire::limits::kPageBytes; ++count) {
-    wire::Put put = put_offer({due.stage, due.indexes[count]}, std::move(tasks[count]), due);
+    const TaskId task{due.stage, due.indexes[count]};
+    if (!ledger_.trouble(task).doubted.empty()) note_second_opinion();
+    wire::Put put = put_offer(task, std::move(tasks[count]), due);
     auto size = wire::attempt([&] { return wire::checked_size(put.tuple); });
     if (!size) return fail(fmt::format("a task cannot be offered: {}", size.error().what()));
     bytes += *size;

@@ -22,7 +22,8 @@ wire::Value dispatch(JobKind& kind, Invocation& invocation, Context& context) {
             std::size_t bytes = 0;
             for (const std::int64_t index : call.indexes) {
               tasks.push_back(wire::to_value(kind.task(call.order, call.stage, index, context)));
-              if ((bytes += wire::encode(tasks.back()).size()) >= wire::limits::kPageBytes) break;
+              bytes += wire::encode(tasks.back()).size();
+              if (bytes >= wire::limits::kPageBytes) break;
             }
             return wire::Value(std::move(tasks));
           },

@@ -16,6 +16,8 @@ constexpr wire::Duration kPatienceForKinds = std::chrono::seconds(10);
 
 constexpr wire::Duration kRebuildInterval = std::chrono::milliseconds(500);
 
+constexpr wire::Duration kPauseAfterFailure = std::chrono::seconds(2);
+
 /// Only the kinds and their builds.
 client::Abilities ask_for_kinds(const std::string& program) {
   const wire::TempFolder folder;
@@ -99,8 +101,10 @@ void RebuildWatch::look() {
     if (!version || *version == known) continue;
     const auto answered = [this, &known = known,
                            now = *version](wire::Expected<client::Abilities> found) {
-      known = now;  // One that is half written changes again.
-      if (found) rebuilt_(found->builds);
+      // It may be half written, or lack a library for the moment.
+      if (!found) return timer_.start(kPauseAfterFailure, [this] { look(); });
+      known = now;
+      rebuilt_(found->builds);
       look();
     };
     return loop_.offload<client::Abilities>([path = program] { return ask_for_kinds(path); },

@@ -160,11 +160,12 @@ class PilotRules {
                     invited->inviter == pilot_ &&
                     space::Table::find(*engine_.table().find_space(put.space), put.key) == nullptr);
     }
-    const auto before = member_under(put.key);
-    const auto after = client::body_of<client::Member>(put.tuple);
-    demand(before && after && after->revoked && before->pilot &&
-           (before->inviter == pilot_ || before->name == pilot_));
-    revoked_.insert(before->name);
+    auto member = member_under(put.key);
+    demand(member && member->pilot && (member->inviter == pilot_ || member->name == pilot_) &&
+           !put.ttl && !put.fleeting);
+    member->revoked = true;
+    demand(put.tuple == client::put_keyed(put.space, put.key, *member).tuple);
+    revoked_.insert(member->name);
   }
 
   const std::string& pilot_;

@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "roles/headroom.hpp"
 #include "roles/sysfs_linux.hpp"

@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <filesystem>
+#include <utility>
 #include <vector>
 
 #include "wire/text.hpp"

@@ -7,6 +7,7 @@
 
 #include "client/job_tuples.hpp"
 #include "jobs/arrays/elements.hpp"
+#include "jobs/arrays/fft.hpp"
 #include "jobs/arrays/matmul.hpp"
 #include "jobs/arrays/peaks.hpp"
 #include "jobs/arrays/range.hpp"

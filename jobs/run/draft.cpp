@@ -84,8 +84,9 @@ void for_each_null_ended(const formats::Source& source,
         for (std::size_t end = 0; (end = chunk.find('\0')) != std::string_view::npos;
              chunk.remove_prefix(end + 1))
           take(std::exchange(pending, {}).append(chunk.substr(0, end)));
+        pending += chunk;
         // One that is this long is refused.
-        if ((pending += chunk).size() > kLongestLine) take(pending);
+        if (pending.size() > kLongestLine) take(pending);
       });
   if (!pending.empty()) take(pending);
 }

@@ -160,6 +160,20 @@ class Stored(FaultTest):
         self.skep("result", "ended", "-o", "again.npy")
         np.testing.assert_array_equal(np.load(self.folder / "again.npy"), wanted)
 
+    def test_a_transform_that_is_between_its_stages_moves_with_its_server(self):
+        self.start_shelf()
+        samples = np.random.default_rng(1).standard_normal(1 << 20)
+        np.save(self.folder / "samples.npy", samples)
+        self.skep("fft", "samples.npy", "--id", "long", "--tasks", 200, "--detach")
+        eventually("it has begun", lambda: self.status("long")["tasks"]["done"] > 0)
+        self.grid.kill("pi")
+        self.skep("revoke", "shelf")
+        self.grid.kill("shelf")
+        self.add_workers("other")
+        self.skep("result", "long", "-o", "spectrum.npy")
+        spectrum = np.load(self.folder / "spectrum.npy")
+        np.testing.assert_allclose(spectrum, np.fft.fft(samples), atol=1e-7)
+
     def test_an_absent_servers_jobs_are_lost_only_by_force_and_their_waiters_are_told(self):
         self.start_shelf()
         waiter = self.start(

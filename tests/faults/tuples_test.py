@@ -40,6 +40,14 @@ class Kinds(FaultTest):
         self.install(100, "sum")
         self.assertEqual(self.skep("submit", "sum", "tasks=2").stdout, "200\n")
 
+    def test_a_job_whose_build_is_gone_fails_and_says_so(self):
+        self.serve()
+        self.add_workers("pi", options=("--kernel", self.install(1, "sum")))
+        job = self.start("submit", "sum", "tasks=100000", "--id", "long")
+        eventually("it has begun", lambda: '"name":"pi"' in self.skep("jobs", "--json").stdout)
+        self.install(100, "sum")
+        self.assertIn("rebuilt", self.finish(job, 1).stderr)
+
 
 class Tuples(FaultTest):
     def serve_api(self):
