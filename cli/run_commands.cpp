@@ -123,6 +123,7 @@ struct RunCommand {
       options.send = submitter.upload(options.send, jobs::run::gather_sent, options.hidden);
       return submitter.submit(jobs::desk::Submission{.kind = client::kCommandKind, .run = options});
     }
+    options.output = destination.output;
     jobs::RunBuilder builder(options, scratch_folder());
     require_a_willing_device();
     if (submitter.is_private()) builder.copy_sent_files();

@@ -78,6 +78,9 @@ bool is_mp3(const Source& source) {
   return start == "ID3" || (start.size() == 3 && start[0] == '\xff' && (start[1] & 0xe6) == 0xe2);
 }
 
+/// Or M4A, or 3GP.
+bool is_mp4(const Source& source) { return source.bytes(4, 4) == "ftyp"; }
+
 /// libsndfile stops at a guessed length in MP3, and after the first of several joined streams.
 bool would_be_read_in_part(const Source& source, const Recording& recording) {
   if (recording.is(SF_FORMAT_OGG))
@@ -93,12 +96,11 @@ std::optional<Array> read_with_ffmpeg(const Source& source, const Recording& ori
     source.refuse(
         original.is_known()
             ? "this recording is compressed, truncated or was never closed, so reading it takes "
-              "the "
-              "ffmpeg program; install that"
+              "the ffmpeg program; install that"
             : "this is not a .npy file, a table or a Matrix Market file. If it is a recording, "
               "reading it takes the ffmpeg program; install that");
   }
-  if (!decoding.succeeded && !original.is_known()) return std::nullopt;
+  if (!decoding.succeeded && !original.is_known() && !is_mp4(source)) return std::nullopt;
   // A lossy stream may have tags or junk between its frames, but a lossless one has no excuse.
   if (!decoding.succeeded || (original.is(SF_FORMAT_FLAC) && !decoding.complaint.empty()))
     source.refuse("the recording is truncated or damaged: " + decoding.complaint);
@@ -111,6 +113,8 @@ std::optional<Array> read_with_ffmpeg(const Source& source, const Recording& ori
   } else if (original.is(SF_FORMAT_FLAC) && array->rows < original.declared_length()) {
     array->notes.push_back(source.note(fmt::format("it has {} of the {} samples that it declares",
                                                    array->rows, *original.declared_length())));
+  } else if (decoding.cut_short) {
+    array->notes.push_back(source.note("it is shorter than it declares, so it may be truncated"));
   } else if (original.is(SF_FORMAT_OGG) && !original.declared_length()) {
     array->notes.push_back(source.note("it has no proper end, so it may be truncated"));
   }
@@ -124,8 +128,10 @@ std::optional<Array> read_audio(const Source& source, const std::string& scratch
   Recording recording = is_mp3(source) ? Recording() : Recording(source.file.path());
   if (!recording.is_known() && is_flawed_text(source)) return std::nullopt;
   // FFmpeg too leaves some of these out without a word.
-  if (recording.is(SF_FORMAT_FLAC) && occurs_again(source, "fLaC\0\0\0\x22"sv))
-    source.refuse("it is several FLAC files joined with cat; join them with a program such as sox");
+  if ((recording.is(SF_FORMAT_FLAC) && occurs_again(source, "fLaC\0\0\0\x22"sv)) ||
+      (is_mp4(source) && occurs_again(source, source.bytes(4, 8))))
+    source.refuse(
+        "it is several recordings joined with cat; join them with a program such as ffmpeg");
   std::optional<Array> array;
   if (!would_be_read_in_part(source, recording)) array = recording.read(scratch_folder);
   if (!array) array = read_with_ffmpeg(source, recording, scratch_folder);

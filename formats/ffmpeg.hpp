@@ -11,6 +11,8 @@ struct Decoding {
   bool succeeded = false;
   /// The first error that it met. It may have gone on after that.
   std::string complaint;
+  /// It is an MP3 file that has less than it declares.
+  bool cut_short = false;
 };
 
 /// Has the `ffmpeg` program write the first sound track of `source` to `wav`, as float64 samples.

@@ -35,8 +35,8 @@ std::vector<wire::Content> make_bundle(const std::vector<LocalFile>& files,
   std::vector<wire::Content> contents{{}, wire::Content::of_file(pack_path, 0, 0)};
   std::vector<BundleEntry> listing;
   for (const LocalFile& file : files) {
-    BundleEntry entry{{file.name}, file.executable, file.folder,  kPackPiece,
-                      0,           file.size,       file.modified};
+    BundleEntry entry{{file.name}, file.executable, file.folder,   kPackPiece,
+                      0,           file.size,       file.modified, file.owner_only};
     const wire::Content data = file.content();
     if (file.size > large && !file.pack) {
       entry.piece = contents.size();
@@ -57,6 +57,7 @@ std::vector<BundleEntry> read_listing(std::string_view listing) {
 }
 
 bool matches_glob(const std::string& pattern, const std::string& name) {
+  if (pattern.ends_with('/')) return matches_glob(pattern + "*", name);
   const char* relative = pattern.c_str() + (pattern.starts_with("./") ? 2 : 0);
   return fnmatch(relative, name.c_str(), FNM_LEADING_DIR) == 0 ||
          fnmatch(pattern.c_str(), name.substr(name.rfind('/') + 1).c_str(), 0) == 0;

@@ -20,6 +20,8 @@ struct LocalFile {
   wire::FileVersion version{};
   /// Its modification time in nanoseconds since 1970, if that is to travel with it. Otherwise 0.
   std::int64_t modified = 0;
+  /// Nobody but its owner may read it, and that travels with it too.
+  bool owner_only = false;
 
   [[nodiscard]] wire::Content content() const {
     return wire::Content::of_file(path, 0, size, version);
@@ -35,7 +37,8 @@ struct BundleEntry {
   std::int64_t offset = 0;
   std::int64_t size = 0;
   std::int64_t modified = 0;
-  SKEP_FIELDS(name, executable, folder, piece, offset, size, modified)
+  bool owner_only = false;
+  SKEP_FIELDS(name, executable, folder, piece, offset, size, modified, owner_only)
 };
 
 /// The bundle's contents, the listing first. The pack is written to `pack_path`; the large files

@@ -179,7 +179,7 @@ void RunCollector::place(const client::Result& result, const run::BundleEntry& e
   auto placement = wire::attempt([&] {
     if (entry.folder) return folder_.make_folder(name, result.task + 1);
     return folder_.place({name, piece.slice(entry.offset, entry.size), entry.executable,
-                          result.task + 1, !result.failure.empty()});
+                          result.task + 1, !result.failure.empty(), entry.owner_only});
   });
   if (!placement) {
     const std::string loss =

@@ -134,7 +134,7 @@ RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch,
                 : !options.params.empty() ? ItemKind::parameters
                                           : ItemKind::none;
   check_placeholders();
-  const run::HiddenFiles hidden{options.hidden, std::move(named)};
+  const run::HiddenFiles hidden{options.hidden, std::move(named), options.output};
   for (const std::string& word : options.command)
     draft_.title += (draft_.title.empty() ? "" : " ") + word;
 
@@ -154,6 +154,10 @@ RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch,
   if (!options.params.empty()) read_parameters(options.params);
   if (!options.input.empty()) read_input(options.input);
   sent_ = run::gather_sent(options.send, hidden, draft_.notes);
+  run::require_distinct_names(items_, sent_);
+  // A script in which a placeholder cannot work is refused now, and not by every task.
+  if (args_.shell)
+    run::command_for(args_, {.values = std::vector<std::string>(args_.parameters.size())});
 }
 
 void RunBuilder::check_placeholders() {
@@ -273,7 +277,10 @@ Draft RunBuilder::finish(const Uploader& upload) {
         contents.push_back(file.content());
       }
       for (wire::Piece& piece : upload(std::move(contents))) {
-        const run::ItemFile record{{rest.front().name}, std::move(piece), rest.front().executable};
+        const run::ItemFile record{{rest.front().name},
+                                   std::move(piece),
+                                   rest.front().executable,
+                                   rest.front().owner_only};
         list.add(wire::encode(wire::to_value(record)));
         rest = rest.subspan(1);
       }

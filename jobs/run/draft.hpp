@@ -25,6 +25,8 @@ struct RunOptions {
   bool header_once = false;
   std::optional<std::int64_t> task_output;
   bool hidden = false;
+  /// Where the poster will put the job's files. It stays on that device.
+  std::string output;
   bool null = false;
   /// A file for the standard input of a job with no items. `-` is this process's own.
   std::string input;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 namespace skep::jobs::run {
 namespace {
@@ -42,13 +43,17 @@ class Walker {
     if (access(path.c_str(), R_OK) != 0) throw_unreadable(path, {errno, std::generic_category()});
     if (S_ISREG(status.st_mode)) {
       const auto now = wire::Content::of_input(wire::File::open(path));
-      found_.push_back({.name = name,
-                        .path = fs::absolute(path),
-                        .size = now.size,
-                        .executable = (status.st_mode & S_IXUSR) != 0,
-                        .version = now.version,
-                        .modified = status.st_mtim.tv_sec * std::int64_t{1'000'000'000} +
-                                    status.st_mtim.tv_nsec});
+      found_.push_back(
+          {.name = name,
+           .path = fs::absolute(path),
+           .size = now.size,
+           .executable = (status.st_mode & S_IXUSR) != 0,
+           .version = now.version,
+           .modified = status.st_mtim.tv_sec * std::int64_t{1'000'000'000} + status.st_mtim.tv_nsec,
+           .owner_only = (status.st_mode & (S_IRGRP | S_IROTH)) == 0});
+    } else if (std::error_code absent;
+               !named_by_user && fs::equivalent(path, hidden_.output, absent)) {
+      pass_over(path, "the output folder");
     } else if (S_ISDIR(status.st_mode)) {
       walk_folder(path, name, {status.st_dev, status.st_ino});
     } else if (named_by_user) {
@@ -125,6 +130,24 @@ std::vector<LocalFile> gather_items(const std::vector<std::string>& paths,
     if (file.name.starts_with('/')) file.name.erase(0, parent.value().size());
   }
   return files;
+}
+
+void require_distinct_names(const std::vector<LocalFile>& items,
+                            const std::vector<LocalFile>& sent) {
+  std::unordered_map<std::string_view, const LocalFile*> by_name;
+  for (const std::vector<LocalFile>* files : {&sent, &items}) {
+    for (const LocalFile& file : *files) {
+      const LocalFile& first = *by_name.try_emplace(file.name, &file).first->second;
+      std::error_code unreadable;
+      if (&first == &file || fs::equivalent(first.path, file.path, unreadable) ||
+          (!first.folder && same_bytes(wire::File::open(first.path), file.content())))
+        continue;
+      throw wire::BadInput(fmt::format(
+          "{} and {} would both go by the name {}; rename one, or start from a folder that holds "
+          "both",
+          wire::printable(first.path), wire::printable(file.path), wire::printable(file.name)));
+    }
+  }
 }
 
 std::vector<LocalFile> gather_sent(const std::vector<std::string>& paths, const HiddenFiles& hidden,

@@ -9,11 +9,14 @@
 
 namespace skep::jobs::run {
 
-/// Which of the files and folders whose names start with a dot a walk takes.
+/// What a walk leaves out: unless it takes `all`, the files and folders whose names start with a
+/// dot.
 struct HiddenFiles {
   bool all = false;
   /// These paths were named, and so were the folders that lead to them.
   std::set<std::string> named;
+  /// The job's output folder, which would feed one run's results to the next.
+  std::string output;
 };
 
 /// The items of `--each`, with folders walked in order of name. A relative path keeps its name.
@@ -21,6 +24,10 @@ struct HiddenFiles {
 /// such.
 std::vector<LocalFile> gather_items(const std::vector<std::string>& paths,
                                     const HiddenFiles& hidden, std::vector<std::string>& notes);
+
+/// Throws `wire::BadInput` if two different files would go by one name.
+void require_distinct_names(const std::vector<LocalFile>& items,
+                            const std::vector<LocalFile>& sent);
 
 /// The files and folders of `--send`, each path named by its last component.
 std::vector<LocalFile> gather_sent(const std::vector<std::string>& paths, const HiddenFiles& hidden,

@@ -124,12 +124,14 @@ OutputFolder::Placement OutputFolder::place(const Returned& file) {
     const std::string leaf = candidate_name(parts.back(), file.item, clashes);
     const Spot spot{folder, leaf, prefix + leaf};
     Owner* owner = owner_of(spot.name);
+    const bool first = owner == nullptr || std::pair(file.doubtful, file.item) <
+                                               std::pair(owner->doubtful, owner->item);
     if (is_file_that(folder, leaf, is_same)) {
       if (file.executable)
         fchmodat(folder.descriptor(), leaf.c_str(), mode_of(folder, leaf) | S_IXUSR, 0);
-      owners_[wire::checksum(spot.name)] = {
-          std::min(file.item, owner != nullptr ? owner->item : file.item)};
-    } else if (owner == nullptr || (!owner->is_folder && clashes == 0 && file.item < owner->item)) {
+      if (first)
+        owners_[wire::checksum(spot.name)] = {.item = file.item, .doubtful = file.doubtful};
+    } else if (owner == nullptr || (!owner->is_folder && clashes == 0 && first)) {
       // Results come in any order, and which item keeps the name must not depend on that.
       if (owner != nullptr) give_way(spot, owner->item, placement);
       write(spot, file, placement);
@@ -146,16 +148,17 @@ void OutputFolder::write(const Spot& spot, const Returned& file, Placement& plac
   // What is there stays until the new file is whole.
   const std::string leaf =
       before == 0 ? spot.leaf : fmt::format(".skep-{:x}.part", wire::random_number());
-  wire::PendingFile fresh(spot.folder.path() + "/" + leaf, file.executable ? 0777 : 0666);
+  wire::PendingFile fresh(spot.folder.path() + "/" + leaf,
+                          (file.executable ? 0777 : 0666) & (file.owner_only ? 0700 : 0777));
   file.content.copy_to(fresh.file());
   // A private file that a task has edited stays private.
-  if (S_ISREG(before))
+  if (S_ISREG(before) && !file.owner_only)
     fchmod(fresh.file().descriptor(),
            (before & 0666) | (file.executable ? (before & 0444) >> 2 : 0));
   if (before != 0) clear(spot, file.doubtful, placement);
   fresh.publish();
   if (before != 0) move(spot.folder, leaf, spot.folder, spot.leaf);
-  owners_[wire::checksum(spot.name)] = {file.item};
+  owners_[wire::checksum(spot.name)] = {.item = file.item, .doubtful = file.doubtful};
   deliveries_.note(spot.name, file.content);
 }
 

@@ -27,8 +27,10 @@ class OutputFolder {
     std::int64_t item = 0;
     /// That task failed, so it may be half a file, and must not destroy even an earlier output.
     bool doubtful = false;
+    bool owner_only = false;
   };
-  /// Two items have made different things of one name. The earlier item keeps that.
+  /// Two items have made different things of one name. The earlier item keeps that, unless only it
+  /// failed.
   struct Clash {
     std::int64_t item = 0;
     std::string given_name;
@@ -61,6 +63,7 @@ class OutputFolder {
   struct Owner {
     std::int64_t item = 0;
     bool is_folder = false;
+    bool doubtful = false;
   };
 
   [[nodiscard]] wire::File open_top() const;

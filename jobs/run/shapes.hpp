@@ -54,7 +54,8 @@ struct ItemFile {
   wire::Bytes name;
   wire::Piece data;
   bool executable = false;
-  SKEP_FIELDS(name, data, executable)
+  bool owner_only = false;
+  SKEP_FIELDS(name, data, executable, owner_only)
 };
 
 /// A task's arguments. Its inputs are the item's file or its standard input, if it has either, then
@@ -70,6 +71,7 @@ struct CommandTask {
   bool program_from_item = false;
   std::optional<wire::Bytes> file;
   bool file_executable = false;
+  bool file_owner_only = false;
   bool has_stdin = false;
   /// The same for all tasks that were sent the same files.
   wire::Bytes sent_id;
@@ -78,7 +80,7 @@ struct CommandTask {
   std::optional<std::int64_t> most_output;
   SKEP_TERSE
   SKEP_FIELDS(label, item, arguments, environment, program_from_item, file, file_executable,
-              has_stdin, sent_id, collect, timeout, most_output)
+              file_owner_only, has_stdin, sent_id, collect, timeout, most_output)
 };
 
 /// A result's value. Its outputs are stdout and stderr, then the bundle of the files that the task

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+
+#include "jobs/run/script.hpp"
 
 namespace skep::jobs::run {
 namespace {
@@ -18,7 +21,9 @@ struct Placeholder {
   }
 };
 
-constexpr std::string_view kLiteralBraces = "{{}}";
+/// Each stands for itself, less one pair of braces.
+constexpr auto kLiterals =
+    std::to_array<std::string_view>({"{{}}", "{{/}}", "{{//}}", "{{/.}}", "{{#}}"});
 
 std::string without_extension(const std::string& path) {
   const std::size_t name = path.rfind('/') + 1;  // 0 if there is no slash.
@@ -58,9 +63,11 @@ void scan(std::string_view text, const std::vector<Placeholder>& placeholders, c
         std::ranges::find_if(placeholders, [&](const auto& p) { return text.starts_with(p.mark); });
     // `${n}` and `${#}` are the shell's. `${}` and `${.}` mean nothing to it.
     const bool is_variable = std::exchange(after_dollar, false) && text.find_first_of("}./") > 1;
-    if (text.starts_with(kLiteralBraces)) {
-      plain("{}");
-      text.remove_prefix(kLiteralBraces.size());
+    const auto* literal =
+        std::ranges::find_if(kLiterals, [&](auto one) { return text.starts_with(one); });
+    if (literal != kLiterals.end()) {
+      plain(literal->substr(1, literal->size() - 2));
+      text.remove_prefix(literal->size());
     } else if (found != placeholders.end() && !is_variable) {
       placeholder(*found);
       text.remove_prefix(found->mark.size());
@@ -72,57 +79,6 @@ void scan(std::string_view text, const std::vector<Placeholder>& placeholders, c
     }
   }
 }
-
-/// Follows a script's quoting as it is written, to quote each variable for where it stands.
-/// Should it ever be misled, a name may be split into words, but it is still not run.
-class Script {
- public:
-  void add_text(std::string_view run) {
-    for (const char c : run) {
-      text_ += c;
-      std::exchange(escaped_, false) ? void(starts_word_ = false) : follow(c);
-    }
-  }
-
-  void add_variable(const std::string& name) {
-    const std::string reference = "${" + name + "}";
-    if (std::exchange(escaped_, false)) text_ += '\\';
-    text_ += within() == Within::single_quotes ? "'\"" + reference + "\"'"
-             : within() == Within::double_quotes || within() == Within::arithmetic
-                 ? reference
-                 : '"' + reference + '"';
-    starts_word_ = false;
-  }
-
-  [[nodiscard]] bool starts_word() const { return starts_word_; }
-  [[nodiscard]] const std::string& text() const { return text_; }
-
- private:
-  enum class Within { commands, backticks, arithmetic, single_quotes, double_quotes };
-
-  [[nodiscard]] Within within() const { return nesting_.back(); }
-  void toggle(Within place) { within() == place ? nesting_.pop_back() : nesting_.push_back(place); }
-
-  void follow(char c) {
-    const bool quoted = within() == Within::single_quotes || within() == Within::double_quotes;
-    if (c == '\'' && within() != Within::double_quotes) return toggle(Within::single_quotes);
-    if (c == '"' && within() != Within::single_quotes) return toggle(Within::double_quotes);
-    starts_word_ = !quoted && std::string_view(" \t\n;&|(<>`").find(c) != std::string_view::npos;
-    if (within() == Within::single_quotes) return;
-    if (c == '\\') escaped_ = true;
-    if (c == '`') toggle(Within::backticks);
-    if (c == '(' && (!quoted || text_.ends_with("$("))) {
-      const bool arithmetic = text_.ends_with("$((") || within() == Within::arithmetic;
-      nesting_.push_back(arithmetic ? Within::arithmetic : Within::commands);
-    }
-    if (c == ')' && !quoted && nesting_.size() > 1) nesting_.pop_back();
-  }
-
-  std::string text_;
-  std::vector<Within> nesting_{Within::commands};
-  bool escaped_ = false;
-  bool starts_word_ = true;
-};
 
 }  // namespace
 

@@ -123,6 +123,42 @@ class Commands(FaultTest):
         self.assertIn("--each", self.skep("run", "--", "echo", "{}", code=2).stderr)
         self.assertIn("{}", self.shell("wc -c", "--each", "d", code=2).stderr)
 
+    def test_placeholders_work_after_comments_and_in_here_documents(self):
+        script = (
+            "# don't {}\n"
+            "cat <<END; echo ''#{}\n"
+            'it\'s {} "{}" $(printf %s, {})\n'
+            "END\n"
+            "cat <<-'END'\n\tit's $1\n\tEND\n"
+            "echo $((1 << 2)) {} {{/}}"
+        )
+        wanted = "it's a  b \"a  b\" a  b,\n#a  b\nit's $1\n4 a  b {/}\n"
+        self.assertEqual(self.shell(script, "--param", "x=a  b").stdout, wanted)
+        quoted = self.shell("cat <<'END'\n{}\nEND", "--range", "1..2", code=2)
+        self.assertIn("here-document", quoted.stderr)
+
+    def test_private_files_stay_private(self):
+        self.write("secret", "", 0o600)
+        self.shell("gzip -k {}; touch open; umask 077; touch key", "--each", "secret", "-o", "out")
+        modes = {path.name: path.stat().st_mode & 0o044 for path in self.folder.glob("out/*")}
+        self.assertEqual(modes, {"secret.gz": 0, "key": 0, "open": modes["open"] or "readable"})
+
+    def test_two_inputs_of_one_name_are_refused(self):
+        self.write("a/c", "sent")
+        self.write("c", "item")
+        self.assertIn("both", self.shell("cat {}", "--each", "c", "--send", "a/c", code=2).stderr)
+
+    def test_a_second_run_does_not_take_the_first_ones_outputs_for_items(self):
+        self.write("d/a", "x")
+        for _ in range(2):
+            self.shell("cp {} {}.o", "--each", ".", "-o", "out")
+        self.assertEqual(files_in(self.folder / "out"), {"d/a.o": "x"})
+
+    def test_a_failed_items_file_does_not_take_the_name_from_a_good_one(self):
+        script = "mkdir r; echo {} >r/x; [ {} = 2 ]"
+        self.shell(script, "--range", "1..2", "--collect", "r/", "-o", "out", code=1)
+        self.assertEqual(files_in(self.folder / "out"), {"r/x": "2\n", "r/x.1": "1\n"})
+
     def test_a_socket_that_stays_silent_is_not_waited_for(self):
         ours, theirs = map(self.enterContext, socket.socketpair())
         self.assertEqual(

@@ -49,6 +49,16 @@ class Recordings(FaultTest):
         self.expect_whole("last-segment.flac", 1088)
         self.assertEqual(self.expect_whole("cbr-no-xing.mp3").stderr, "")
 
+    def test_no_part_of_a_recording_is_left_out_in_silence(self):
+        memo = (CASES / "memo.m4a").read_bytes()
+        self.assertIn("joined", self.skep("fft", self.write("two.m4a", 2 * memo), code=2).stderr)
+        cut = self.write("cut.m4a", memo[: len(memo) // 2])
+        self.assertIn("truncated", self.skep("fft", cut, code=2).stderr)
+        tone = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "sine=440:d=2", self.folder / "t.mp3"]
+        subprocess.run(tone, check=True)
+        cut = self.write("cut.mp3", (self.folder / "t.mp3").read_bytes()[:8000])
+        self.assertIn("truncated", self.skep("fft", cut).stderr)
+
     def test_a_playlist_names_no_other_file(self):
         self.write("list.m4a", f"ffconcat version 1.0\nfile '{CASES / 'memo.m4a'}'\n")
         head = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,"

@@ -90,6 +90,7 @@ class CommandKind final : public jobs::JobKind {
     if (item.file) {
       command.file = item.file->name;
       command.file_executable = item.file->executable;
+      command.file_owner_only = item.file->owner_only;
       task.inputs.insert(task.inputs.begin(), item.file->data);
     }
     if (args.has_stdin) task.inputs.insert(task.inputs.begin(), order.inputs.at(0));
@@ -105,7 +106,10 @@ class CommandKind final : public jobs::JobKind {
     if (!workspace_) workspace_.emplace(context.workshop() + "/task");
     workspace_->lay_out(task.sent_id.data, sent);
     if (task.file)
-      workspace_->add_item(task.file->data, context.input_content(0), task.file_executable);
+      workspace_->add_item({.name = *task.file,
+                            .executable = task.file_executable,
+                            .owner_only = task.file_owner_only},
+                           context.input_content(0));
 
     Exited exited = run_command(task, workspace_->folder(), context);
     const Workspace::Harvest harvest = workspace_->harvest(task.collect);

@@ -64,15 +64,17 @@ bool Workspace::walk(const std::string& name,
   return !children.empty() || error;
 }
 
-Workspace::Given Workspace::write(const std::string& name, const wire::Content& content,
-                                  bool executable, std::int64_t modified) const {
+Workspace::Given Workspace::write(const jobs::run::BundleEntry& entry,
+                                  const wire::Content& content) const {
+  const std::string& name = entry.name.data;
   jobs::run::safe_parts(name);
   const std::string path = folder_ + "/" + name;
   if (name.find('/') != std::string::npos) wire::make_folders(path.substr(0, path.rfind('/')));
   wire::remove_tree(path);
-  const auto file = wire::File::create(path, executable ? 0755 : 0644);
+  const auto file =
+      wire::File::create(path, (entry.executable ? 0755 : 0644) & (entry.owner_only ? 0700 : 0777));
   content.copy_to(file);
-  if (modified > 0) {
+  if (const std::int64_t modified = entry.modified; modified > 0) {
     // Programs such as make go by which file is the newer.
     const timespec time{static_cast<time_t>(modified / kNanoseconds),
                         static_cast<long>(modified % kNanoseconds)};
@@ -80,7 +82,7 @@ Workspace::Given Workspace::write(const std::string& name, const wire::Content& 
   } else {
     file.backdate();
   }
-  return {examine(name).stamp, content, executable};
+  return {examine(name).stamp, content, entry.executable};
 }
 
 void Workspace::start_afresh() {
@@ -112,7 +114,7 @@ void Workspace::lay_out(const std::string& id, std::span<const wire::Content> bu
       wire::make_folders(folder_ + "/" + name);
       sent_[name] = {examine(name).stamp};
     } else {
-      sent_[name] = write(name, content, entry.executable, entry.modified);
+      sent_[name] = write(entry, content);
       last_written = name;
     }
   }
@@ -121,10 +123,10 @@ void Workspace::lay_out(const std::string& id, std::span<const wire::Content> bu
     static_cast<void>(wire::File::open(folder_ + "/" + last_written).settled_version());
 }
 
-void Workspace::add_item(const std::string& name, const wire::Content& content, bool executable) {
-  item_ = name;
-  item_given_ = write(name, content, executable, 0);
-  sent_.erase(name);
+void Workspace::add_item(const jobs::run::BundleEntry& entry, const wire::Content& content) {
+  item_ = entry.name.data;
+  item_given_ = write(entry, content);
+  sent_.erase(item_);
 }
 
 bool Workspace::is_news(const Found& found, bool is_empty) const {
@@ -169,7 +171,8 @@ Workspace::Harvest Workspace::harvest(const std::vector<wire::Bytes>& patterns) 
                                .path = path,
                                .size = found.stamp[kSizeInStamp],
                                .executable = (mode & S_IXUSR) != 0,
-                               .pack = found.linked_elsewhere});
+                               .pack = found.linked_elsewhere,
+                               .owner_only = (mode & (S_IRGRP | S_IROTH)) == 0});
     } else {
       harvest.stranded.push_back(fmt::format("{} {}", wire::printable(name),
                                              found.sort == Sort::other

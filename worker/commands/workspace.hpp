@@ -25,7 +25,7 @@ class Workspace {
 
   /// `id` names the bundle, which may be empty.
   void lay_out(const std::string& id, std::span<const wire::Content> bundle);
-  void add_item(const std::string& name, const wire::Content& content, bool executable);
+  void add_item(const jobs::run::BundleEntry& entry, const wire::Content& content);
 
   /// All that the command made or changed, or as much of it as matches a pattern if there are any.
   /// The contents that it was given must still be there.
@@ -60,8 +60,7 @@ class Workspace {
   bool walk(const std::string& name,
             const std::function<void(const Found&, bool is_empty)>& visit) const;
   /// `modified` is as in a bundle's entry.
-  Given write(const std::string& name, const wire::Content& content, bool executable,
-              std::int64_t modified) const;
+  Given write(const jobs::run::BundleEntry& entry, const wire::Content& content) const;
   [[nodiscard]] bool is_news(const Found& found, bool is_empty) const;
   void start_afresh();
 
