@@ -36,6 +36,8 @@ std::vector<BlobStore::Draft> files_in(const std::string& folder) {
   return files;
 }
 
+constexpr std::int64_t kMostSumsInMemory = 16;
+
 class BlobFolder final : public BlobStore {
  public:
   BlobFolder(std::string folder, Syncing syncing) : folder_(std::move(folder)), syncing_(syncing) {
@@ -128,13 +130,17 @@ class BlobFolder final : public BlobStore {
   }
 
   void keep_sums(const wire::Hash& hash, const std::string& sums) override {
-    // In place, so that a reader never finds them gone.
-    const bool saved = static_cast<bool>(wire::attempt([&] {
-      const auto file = wire::File::open_or_create(sums_path(hash));
-      file.write_at(0, sums);
-      if (file.size() > std::ssize(sums)) std::filesystem::resize_file(file.path(), sums.size());
-      return wire::Ok{};
-    }));
+    // A second file would double the cost of caching a small piece, and a restart can do without.
+    const bool worth_a_file = syncing_ == Syncing::on ||
+                              std::ssize(sums) > kMostSumsInMemory * wire::Checksums::kSumBytes;
+    const bool saved = worth_a_file && wire::attempt([&] {
+                         // In place, so that a reader never finds them gone.
+                         const auto file = wire::File::open_or_create(sums_path(hash));
+                         file.write_at(0, sums);
+                         if (file.size() > std::ssize(sums))
+                           std::filesystem::resize_file(file.path(), sums.size());
+                         return wire::Ok{};
+                       });
     const std::lock_guard lock(mutex_);
     unsaved_sums_.erase(hash);
     if (!saved) unsaved_sums_[hash] = sums;
@@ -232,7 +238,7 @@ class BlobFolder final : public BlobStore {
   mutable std::mutex mutex_;
   std::map<std::string, HeadStart> head_starts_;
   std::map<std::string, std::string> draft_sums_;
-  /// Those that a full disk did not take.
+  /// Those of a cache's small blobs, and those that a full disk did not take.
   std::map<wire::Hash, std::string> unsaved_sums_;
 };
 

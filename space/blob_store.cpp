@@ -155,8 +155,10 @@ bool BlobStore::examine(const wire::Hash& hash) {
   if (!now || now->version != blob->version) return examine(hash);
   // Other failures, such as a lack of descriptors, say nothing about the blob.
   if (!digest && !digest.failed_with(wire::Code::damaged)) throw wire::Error(digest.error());
-  wire::log_warning(fmt::format("{} is damaged, and is dropped",
-                                blob->in_file() ? blob->path.data : wire::to_hex(hash)));
+  // With no checksums it may be a cached range, which its name could never vouch for.
+  if (sums(hash, 0, 1) != "")
+    wire::log_warning(fmt::format("{} is damaged, and is dropped",
+                                  blob->in_file() ? blob->path.data : wire::to_hex(hash)));
   remove(hash);
   return false;
 }

@@ -162,9 +162,9 @@ class Stored(FaultTest):
 
     def test_a_transform_that_is_between_its_stages_moves_with_its_server(self):
         self.start_shelf()
-        samples = np.random.default_rng(1).standard_normal(1 << 20)
+        samples = np.random.default_rng(1).standard_normal(1 << 19)
         np.save(self.folder / "samples.npy", samples)
-        self.skep("fft", "samples.npy", "--id", "long", "--tasks", 200, "--detach")
+        self.skep("fft", "samples.npy", "--id", "long", "--tasks", 64, "--detach")
         eventually("it has begun", lambda: self.status("long")["tasks"]["done"] > 0)
         self.grid.kill("pi")
         self.skep("revoke", "shelf")

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "client/invitation.hpp"
 #include "jobs/factor/expression.hpp"
 #include "roles/chooser.hpp"
@@ -122,6 +124,10 @@ constexpr auto kTargets = std::to_array<Target>({
 
 }  // namespace
 
-std::span<const Target> all_targets() { return kTargets; }
+std::span<const Target> all_targets() {
+  // Otherwise most of the time would go to starting ffmpeg, which is not what is being tested.
+  setenv("PATH", "/nonexistent", 1);
+  return kTargets;
+}
 
 }  // namespace skep::fuzz
