@@ -160,7 +160,8 @@ void BlobCache::publish(const wire::Hash& name) {
   grid_.loop().offload<bool>(work, lifetime_.bind([this, name, &item](wire::Expected<bool> sound) {
     item.state = State::ready;
     if (item.users.empty()) rest(name);
-    sound&&* sound ? advance(name) : start_over(name);
+    if (!sound || !*sound) return start_over(name);
+    advance(name);
   }));
 }
 

@@ -234,7 +234,8 @@ class Blobs::Copier {
     fetched_ = owner_.fetch_all(
         pieces_,
         [this](wire::Expected<Contents> files) {
-          files ? copy(*files) : std::exchange(done_, nullptr)(files.error());
+          if (!files) return std::exchange(done_, nullptr)(files.error());
+          copy(*files);
         },
         std::move(progress));
   }
@@ -249,7 +250,8 @@ class Blobs::Copier {
         read, lifetime_.bind([this, files](wire::Expected<Contents> copies) {
           copies_.emplace(std::move(copies));
           confirmed_ = owner_.confirm(pieces_, files, [this](bool intact) {
-            intact ? std::exchange(done_, nullptr)(std::move(*copies_)) : fetch({});
+            if (!intact) return fetch({});
+            std::exchange(done_, nullptr)(std::move(*copies_));
           });
         }));
   }

@@ -219,7 +219,8 @@ bool Job::retry() const {
     record.fetched = false;
     record.expected.reset();
     record.compose_strikes = 0;
-    record.candidates.clear();
+    // Those that had its build are worth waiting for.
+    if (record.terms.needs.build.empty()) record.candidates.clear();
     record.excluded.clear();
     record.waiting_for.clear();
     record.tasks.failed = 0;

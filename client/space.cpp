@@ -174,7 +174,8 @@ void Space::watch(const wire::Template& pattern, const Visitor& visit, Timeout t
   // No page stands for a gap.
   auto pages = connection_->on_loop<std::optional<Entries>>([read](Grid& grid, const auto& done) {
     const auto arrived = [done](wire::Expected<Entries> page) {
-      page ? done(std::optional(std::move(*page))) : done(page.error());
+      if (!page) return done(page.error());
+      done(std::optional(std::move(*page)));
     };
     return follow(grid.root(), read, arrived, [done] { done(std::optional<Entries>()); });
   });

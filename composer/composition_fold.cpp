@@ -135,7 +135,8 @@ void Composition::wait_to_check(const jobs::Outcome& check) {
   Ledger next = ledger_;
   next.wait_for(
       fmt::format("{} to be able to check a result: {}", services_.grid.name(), check.failure));
-  next.record().waiting_for == ledger_.record().waiting_for ? read() : save(std::move(next));
+  if (next.record().waiting_for == ledger_.record().waiting_for) return read();
+  save(std::move(next));
 }
 
 void Composition::compose() {

@@ -85,7 +85,7 @@ wire::Put Composition::put_offer(TaskId id, client::Task task, const Windows::Du
   std::vector<std::string> shunned = trouble.tried;
   const bool second_opinion = !trouble.doubted.empty() && !ledger_.proven_online().empty();
   if (second_opinion) shunned = ledger_.unproven_online();
-  if (stage.tolerant && run_.round > 0) {
+  if (stage.tolerant && run_.round > 0 && !second_opinion) {
     // A retry goes first to the devices that have not only failed.
     std::ranges::copy_if(
         ledger_.unproven_online(), std::back_inserter(shunned),

@@ -59,7 +59,8 @@ void KindCalls::confirm(Call& call, jobs::Outcome outcome) {
   call.watchdog.stop();
   call.confirmation = blobs_.confirm(call.inputs, call.invocation.inputs,
                                      [this, &call, outcome = std::move(outcome)](bool intact) {
-                                       intact ? finish(call, outcome) : fetch(call);
+                                       if (!intact) return fetch(call);
+                                       finish(call, outcome);
                                      });
   start_waiting();
 }

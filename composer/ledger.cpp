@@ -127,14 +127,19 @@ bool Ledger::is_doubtful(const client::Report& report) const {
   const client::Result& result = report.result;
   const TaskId task{result.stage, result.task};
   return report.verdict == Verdict::done && !result.failure.empty() && !report.guest &&
-         !has(record_.proven, result.device) && unfinished(task) &&
-         stage(task.stage)->stage.tolerant && trouble(task).doubted.empty();
+         !is_proven(result.device) && unfinished(task) && stage(task.stage)->stage.tolerant &&
+         trouble(task).doubted.empty();
+}
+
+bool Ledger::is_proven(const std::string& device) const {
+  if (record_.proven.empty() && record_.run.round > 0) return !record_.devices.contains(device);
+  return has(record_.proven, device);
 }
 
 std::vector<std::string> Ledger::online_that(bool proven) const {
   std::vector<std::string> names;
   std::ranges::copy_if(online_, std::back_inserter(names), [&](const std::string& name) {
-    return has(record_.proven, name) == proven && !record_.excluded.contains(name);
+    return is_proven(name) == proven && !record_.excluded.contains(name);
   });
   return names;
 }
@@ -215,7 +220,10 @@ void Ledger::absorb(client::Report report, Round& round) {
 
 bool Ledger::is_of_pinned_build(const client::Report& report) {
   std::string& pinned = record_.terms.needs.build;
-  if (pinned.empty() && !client::is_built_in(record_.kind)) pinned = report.build;
+  if (pinned.empty() && !client::is_built_in(record_.kind)) {
+    pinned = report.build;
+    add_once(record_.candidates, report.result.device);
+  }
   return pinned.empty() || report.build == pinned;
 }
 

@@ -86,6 +86,9 @@ class Ledger {
  private:
   client::StageProgress& progress(std::int64_t number);
   client::Trouble& trouble_of(const client::Result& result);
+  /// It has had a success. In the retry of a job that has had none, it is enough not to have
+  /// failed.
+  [[nodiscard]] bool is_proven(const std::string& device) const;
   [[nodiscard]] std::vector<std::string> online_that(bool proven) const;
   /// Pins the job to the build that made its first result. False for a result of any other.
   bool is_of_pinned_build(const client::Report& report);

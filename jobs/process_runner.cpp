@@ -68,7 +68,11 @@ class ProcessRunner final : public Runner {
     if (!manners_.yields || std::exchange(cpu_share_, share) == share) return;
     for (Kernel& kernel : kernels_) {
       if (kernel.state != State::busy || !kernel.executes) continue;
-      share < 1 ? start_throttling(kernel) : stop_throttling(kernel);
+      if (share < 1) {
+        start_throttling(kernel);
+      } else {
+        stop_throttling(kernel);
+      }
     }
   }
 

@@ -1,5 +1,7 @@
 #include "node/branch.hpp"
 
+#include <set>
+
 #include "client/job_tuples.hpp"
 #include "node/members.hpp"
 #include "node/retention.hpp"
@@ -44,7 +46,13 @@ void Branch::enrol(client::Grid& grid, std::vector<std::string> addresses,
       grid.root(), client::kMembersSpace,
       [=, this, &grid, first = std::make_shared<bool>(true)](const client::Entries& members) {
         copy(members);
-        name_jobs(grid);
+        // The root is asked first, since a job that is being removed goes from here before it goes
+        // from there.
+        known_jobs_ = client::list_all(
+            grid.root(), client::read_now(client::kJobsSpace, client::every<client::Forward>()),
+            [this, &grid](wire::Expected<client::Entries> known) {
+              if (known) name_jobs(grid, *known);
+            });
         if (!std::exchange(*first, false)) return;
         grid.root().commit({.changes = {client::put_keyed(client::kServersSpace, info.key, info)}},
                            [ready](const wire::Expected<wire::Applied>& entered) {
@@ -53,10 +61,13 @@ void Branch::enrol(client::Grid& grid, std::vector<std::string> addresses,
       });
 }
 
-void Branch::name_jobs(client::Grid& grid) {
+void Branch::name_jobs(client::Grid& grid, const client::Entries& known) {
+  std::set<std::string> named;
+  for (const wire::Entry& entry : known) named.insert(entry.key);
   wire::Batch batch;
   space::Table::scan(*server_.table().find_space(client::kJobsSpace),
                      client::every<client::Record>(), {}, true, [&](space::Stored& tuple) {
+                       if (named.contains(tuple.key)) return true;
                        const auto record =
                            client::body_of<client::Record>(tuple.tuple).value_or(client::Record());
                        wire::Put put = client::put_keyed(

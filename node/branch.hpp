@@ -18,7 +18,7 @@ class Branch final : private MemberGate {
   /// Copies the members from now on, and enters this server in the directory. `ready` is called
   /// once both have happened. Call `leave` before the grid goes.
   void enrol(client::Grid& grid, std::vector<std::string> addresses, std::function<void()> ready);
-  void leave() { mirror_ = nullptr; }
+  void leave() { mirror_ = known_jobs_ = nullptr; }
 
  private:
   space::Pass pass(space::Table& table, const wire::PublicKey& key) override;
@@ -27,11 +27,12 @@ class Branch final : private MemberGate {
 
   void copy(const client::Entries& members);
   /// A root that has been restored from a backup does not know of the jobs that came later.
-  void name_jobs(client::Grid& grid);
+  void name_jobs(client::Grid& grid, const client::Entries& known);
 
   wire::PublicKey key_;
   space::Server server_;
   client::Handle mirror_;
+  client::Handle known_jobs_;
 };
 
 }  // namespace skep::node

@@ -91,7 +91,8 @@ class NamedLink final : public Link {
             })) {}
 
   void send(std::string frame) override {
-    link_ ? link_->send(std::move(frame)) : early_.push_back(std::move(frame));
+    if (link_) return link_->send(std::move(frame));
+    early_.push_back(std::move(frame));
   }
 
  private:

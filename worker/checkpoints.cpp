@@ -61,12 +61,14 @@ void Checkpoints::load(std::function<void(std::optional<wire::Piece>)> done) {
     if (!saved) return done(std::nullopt);
     if (checksum_of(saved->state) != saved->checksum)
       return start_over("it does not match its checksum");
-    step_ = blobs_.fetch(
-        {saved->state}, [=, this](const wire::Expected<std::vector<wire::Content>>& state) {
-          step_ =
-              nullptr;  // Its room in the cache is asked for again, with that of the task's inputs.
-          state ? done(saved->state) : start_over(state.error().what());
-        });
+    step_ = blobs_.fetch({saved->state},
+                         [=, this](const wire::Expected<std::vector<wire::Content>>& state) {
+                           // Its room in the cache is asked for again, with that of the task's
+                           // inputs.
+                           step_ = nullptr;
+                           if (!state) return start_over(state.error().what());
+                           done(saved->state);
+                         });
   });
 }
 

@@ -55,7 +55,8 @@ void TaskNews::keep_logs(const client::Run& run, std::function<void()> done) {
   step_ = grid_.at(run_.results)
               .ask(client::read_key(run_.job_space(), key()),
                    [this, done = std::move(done)](const wire::Expected<wire::Page>& page) {
-                     page && !logs_.empty() ? store_logs(done) : done();
+                     if (!page || logs_.empty()) return done();
+                     store_logs(done);
                    });
 }
 
