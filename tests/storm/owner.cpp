@@ -145,6 +145,8 @@ void Owner::see_through(Posted& job) {
     world_.note("retry", job.id);
     if (world_.blobs_rot && status.reason.find("damaged") != std::string::npos)
       return world_.note("job failed for a lost blob", job.id);
+    // Commands fail again at once if only a broken device is back yet.
+    if (status.kind == client::kCommandKind) world_.grid.loop().run_for(15s);
     handle.retry();
   }
   world_.violated(job.id + " keeps failing on a healed grid");
