@@ -197,10 +197,14 @@ void Composition::review_devices(bool claimed) {
   };
   if (!claimed && std::ranges::none_of(online_, runs_it)) held_.give_up_waiting();
 
-  // Tasks that are kept for devices which have all gone are offered anew.
+  // Tasks that are kept for some devices are offered anew if those have all gone, or if they leave
+  // them lying and others could now have them.
   const std::vector<std::string> proven = ledger_.proven_online();
-  if (second_opinions_for_ &&
-      std::ranges::find_first_of(*second_opinions_for_, proven) == second_opinions_for_->end()) {
+  const auto is_outdated = [&](const std::vector<std::string>& kept_for) {
+    return std::ranges::find_first_of(kept_for, proven) == kept_for.end() ||
+           (!claimed && !std::ranges::is_permutation(kept_for, proven));
+  };
+  if (second_opinions_for_ && is_outdated(*second_opinions_for_)) {
     second_opinions_for_.reset();
     windows_.update(ledger_, {.again = ledger_.second_opinions()});
   }

@@ -156,8 +156,11 @@ void Owner::expect_commands_to_pass() {
   const Errand errand = commands_errand(12);
   const client::Job job = client_->prepare("", {}).post(errand.order, "commands");
   std::vector<client::Part> answer;
+  const auto watch = [&, limit = world_.now() + kPatience](const client::JobStatus& /*status*/) {
+    if (world_.now() > limit) world_.violated("commands never end beside a broken device");
+  };
   const client::JobStatus status =
-      job.follow({.part = [&](const client::Part& part) { answer.push_back(part); }});
+      job.follow({watch, [&](const client::Part& part) { answer.push_back(part); }});
   if (status.state != JobState::done || !errand.fault_in(*client_, answer, status).empty())
     world_.violated("a broken device has spoilt a job: " + status.reason);
   if (!status.excluded.empty()) world_.note("broken device left out", status.excluded.front().name);
