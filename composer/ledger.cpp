@@ -220,7 +220,7 @@ void Ledger::absorb(client::Report report, Round& round) {
 
 bool Ledger::is_of_pinned_build(const client::Report& report) {
   std::string& pinned = record_.terms.needs.build;
-  if (pinned.empty() && !client::is_built_in(record_.kind)) {
+  if (pinned.empty() && !report.build.empty() && !client::is_built_in(record_.kind)) {
     pinned = report.build;
     add_once(record_.candidates, report.result.device);
   }

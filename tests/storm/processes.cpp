@@ -16,16 +16,22 @@ struct Processes::Running final : Call {
 
 std::shared_ptr<jobs::Runner::Call> Processes::run(jobs::Invocation invocation, Events events) {
   if (invocation.kind == kSumKind) {
-    events.done = [done = std::move(events.done),
-                   build = build_name(traits_)](jobs::Outcome outcome) {
-      outcome.build = build;
-      done(std::move(outcome));
-    };
+    bool timed = false;
     if (auto* call = std::get_if<jobs::ExecuteCall>(&invocation.call)) {
       auto task = wire::from_value<jobs::custom::Call>(call->args);
+      timed = task.phase == jobs::custom::Phase::execute;
       task.args = with_term(task.args, traits_.newer_build ? kNewerTerm : 1);
       call->args = wire::to_value(task);
     }
+    events.done = [timed, done = std::move(events.done),
+                   build = build_name(traits_)](jobs::Outcome outcome) {
+      outcome.build = build;
+      // The library times its tasks on the real clock, and a seed has to replay.
+      if (timed && outcome.verdict == client::Verdict::done)
+        outcome.value = wire::to_value(
+            jobs::custom::Ran{wire::from_value<jobs::custom::Ran>(outcome.value).tasks, 1e-4});
+      done(std::move(outcome));
+    };
   }
   if (invocation.kind != client::kCommandKind ||
       !std::holds_alternative<jobs::ExecuteCall>(invocation.call))
