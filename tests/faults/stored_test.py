@@ -202,6 +202,7 @@ class Stored(FaultTest):
         self.skep("wait", "many")
         self.assertEqual(self.status("many")["devices"], [{"name": "server", "tasks": 4500}])
 
+    @unittest.skipIf("SKEP_SANITIZED" in os.environ, "a sanitizer keeps the memory that is freed")
     def test_finished_jobs_cost_no_memory_and_removed_ones_no_disk(self):
         self.serve(2)
         status = Path(f"/proc/{self.grid.pids['server']}/status")
