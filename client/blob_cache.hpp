@@ -24,8 +24,7 @@ class BlobCache {
   BlobCache(Grid& grid, space::BlobStore& store, Limits limits);
 
   /// The content has just been checked, and stays until the handle is dropped. A copy that turns
-  /// out
-  /// to be damaged is fetched again.
+  /// out to be damaged is fetched again.
   [[nodiscard]] Handle fetch(const wire::Piece& piece, Progress progress,
                              wire::Done<wire::Content> done);
   /// Adds what fetching the piece would occupy.
@@ -35,7 +34,7 @@ class BlobCache {
 
   /// Sends a copy that it has to the blob's server. Null if it has none.
   [[nodiscard]] Handle send_back(const wire::Upload& upload, wire::Done<wire::Ok> done);
-  /// The blobs of that server of which it holds any part.
+  /// The blobs of that server of which it holds any part, sorted.
   [[nodiscard]] std::vector<wire::Hash> blobs_of(wire::ServerId server) const;
   /// Drops all that it holds of these blobs, which are sorted, as soon as nothing uses it.
   void forget(const std::vector<wire::Hash>& blobs);

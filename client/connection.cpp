@@ -6,6 +6,11 @@ wire::Applied Connection::commit(wire::ServerId server, wire::Batch batch) {
   return start(server, std::move(batch)).next(Interruptible::no);
 }
 
+void Connection::commit_later(wire::ServerId server, wire::Batch batch) {
+  driver_.post(
+      [&grid = grid_, server, batch = std::move(batch)] { grid.at(server).commit(batch); });
+}
+
 Entries Connection::list(wire::ServerId server, wire::Read read) {
   const auto work = [server, read = std::move(read)](Grid& grid, wire::Done<Entries> done) {
     return list_all(grid.at(server), read, std::move(done));

@@ -104,6 +104,8 @@ class Connection {
 
   /// An interrupt does not cut this short, because the caller must learn whether it took effect.
   wire::Applied commit(wire::ServerId server, wire::Batch batch);
+  /// Returns at once, and nobody learns how it went.
+  void commit_later(wire::ServerId server, wire::Batch batch);
   Entries list(wire::ServerId server, wire::Read read);
   std::optional<wire::Entry> find(wire::ServerId server, std::string space, std::string key);
   std::vector<Presence> online();

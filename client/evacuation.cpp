@@ -139,10 +139,7 @@ class Mover {
     if (left.failed_with(wire::Code::conflict)) return false;
     if (!left) throw wire::Error(left.error());
     // The server of its tasks may be away, so this is not waited for.
-    connection_.on_loop<wire::Ok>([run](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
-      grid.at(run.work).commit(clear_work(run));
-      return Handle();
-    });
+    connection_.commit_later(run.work, clear_work(run));
     return true;
   }
 

@@ -31,11 +31,7 @@ Posting::~Posting() {
   if (!stored_.empty()) tidy.unpin = {wire::PinId{pin_}};
   if (unposted_space_) tidy.changes = {wire::DropSpace{Run{.uid = uid_}.job_space()}};
   if (stored_.empty() && !unposted_space_) return;
-  connection_->on_loop<wire::Ok>(
-      [server = results_, tidy](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
-        grid.at(server).commit(tidy);
-        return Handle();
-      });
+  connection_->commit_later(results_, std::move(tidy));
 }
 
 std::vector<wire::Piece> Posting::store(std::vector<wire::Content> contents, Progress progress) {

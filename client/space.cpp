@@ -43,10 +43,7 @@ struct Claim::Held {
     if (!keeper) return;
     const wire::Release release{.claim = id,
                                 .failed = std::uncaught_exceptions() > exceptions_before};
-    connection->on_loop<wire::Ok>([release](Grid& grid, const wire::Done<wire::Ok>& /*never*/) {
-      grid.root().commit({.changes = {release}});
-      return Handle();
-    });
+    connection->commit_later(connection->root(), {.changes = {release}});
   }
 };
 

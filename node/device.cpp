@@ -178,11 +178,8 @@ void Device::look() {
   }
   review();
   // A guest cannot ask what is still of use, and should keep nothing of its host's.
-  if (executer_ && guest() && executer_->idle() && !executer_->sees_a_job()) {
-    std::vector<wire::Hash> kept = blobs_.cache().blobs_of(grid_.root_id());
-    std::ranges::sort(kept);
-    blobs_.cache().forget(kept);
-  }
+  if (executer_ && guest() && executer_->idle() && !executer_->sees_a_job())
+    blobs_.cache().forget(blobs_.cache().blobs_of(grid_.root_id()));
   if (events_.obeyed && (reading_.paused != before.paused || !started_))
     events_.obeyed(reading_.paused);
   timer_.start(kProbeInterval, [this] { look(); });

@@ -105,10 +105,7 @@ class GuestRules {
     return reputation && reputation->barred(true);
   }
 
-  void require_own(wire::ClaimId claim) const {
-    const space::Claims::Lease* lease = engine_.lease(claim);
-    require(lease == nullptr || lease->device == guest_);
-  }
+  void require_own(wire::ClaimId claim) const { require(engine_.may_use(claim, guest_)); }
 
   void permit_presence(const wire::Put& put) const {
     const auto presence = client::body_of<client::Presence>(put.tuple);

@@ -87,10 +87,7 @@ class PilotRules {
     return needs.on.empty() || std::ranges::count(needs.on, pilot_) > 0;
   }
 
-  [[nodiscard]] bool is_own(wire::ClaimId claim) const {
-    const space::Claims::Lease* lease = engine_.lease(claim);
-    return lease == nullptr || lease->device == pilot_;
-  }
+  [[nodiscard]] bool is_own(wire::ClaimId claim) const { return engine_.may_use(claim, pilot_); }
 
   [[nodiscard]] std::optional<client::Member> member_under(const std::string& key) const {
     return find_body<client::Member>(engine_.table(), client::kMembersSpace, key);

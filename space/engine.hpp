@@ -50,6 +50,11 @@ class Engine {
   [[nodiscard]] const Claims::Lease* lease(wire::ClaimId claim) const {
     return claims_.find(claim);
   }
+  /// False only if another device holds the claim: one that has ended is nobody's.
+  [[nodiscard]] bool may_use(wire::ClaimId claim, const std::string& device) const {
+    const Claims::Lease* held = lease(claim);
+    return held == nullptr || held->device == device;
+  }
 
   std::vector<Stored*> held_by(const std::string& device) { return claims_.held_by(device); }
 

@@ -10,8 +10,7 @@ namespace skep::space {
 class Journal {
  public:
   /// One that is not durable keeps only cold tuples, and those only if there is a store to read
-  /// them
-  /// back from.
+  /// them back from.
   explicit Journal(bool durable, Store* store = nullptr) : durable_(durable), store_(store) {}
 
   /// Takes up where the stored meta row left off, and returns the running time that it held.

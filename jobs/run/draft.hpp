@@ -53,8 +53,7 @@ class RunBuilder {
 
   /// Finds and checks all the input, or throws `wire::BadInput`. The folder `scratch` must stay
   /// until the job is posted. If all items lie in the folder `base`, they are named from there.
-  /// Walks
-  /// take the `named` paths even if they are hidden.
+  /// Walks take the `named` paths even if they are hidden.
   RunBuilder(const RunOptions& options, const std::string& scratch, const std::string& base = {},
              std::set<std::string> named = {});
 

@@ -37,8 +37,7 @@ class Workspace {
 
  private:
   /// What any change to a file would alter: its inode, size, mode, and both its times. A command
-  /// can
-  /// put the modification time back, but not the other.
+  /// can put the modification time back, but not the other.
   using Stamp = std::array<std::int64_t, 5>;
   enum class Sort { file, folder, other, unreachable };
   struct Found {
@@ -59,7 +58,6 @@ class Workspace {
   /// Visits all below `name`, in order. False if there is nothing.
   bool walk(const std::string& name,
             const std::function<void(const Found&, bool is_empty)>& visit) const;
-  /// `modified` is as in a bundle's entry.
   Given write(const jobs::run::BundleEntry& entry, const wire::Content& content) const;
   [[nodiscard]] bool is_news(const Found& found, bool is_empty) const;
   void start_afresh();
