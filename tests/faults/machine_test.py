@@ -21,10 +21,11 @@ class Machine(FaultTest):
 
     @unittest.skipUnless(Path("/proc/self/autogroup").exists(), "sessions are not scheduled apart")
     def test_tasks_give_way_to_other_sessions_and_their_device_does_not(self):
+        ours = Path("/proc/self/autogroup").read_text()
         with mock.patch.dict(os.environ, SKEP_KEEP_PRIORITY=""):
             self.serve(1)
         self.shell("until grep -q 'nice 19' /proc/self/autogroup; do sleep 0.05; done")
-        self.assertIn("nice 0", Path(f"/proc/{self.grid.pids['server']}/autogroup").read_text())
+        self.assertEqual(Path(f"/proc/{self.grid.pids['server']}/autogroup").read_text(), ours)
 
     def test_a_service_gives_way_and_outlives_a_task_that_runs_out_of_memory(self):
         self.write("bin/systemctl", "#!/bin/sh\necho running\n", 0o755)
