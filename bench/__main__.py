@@ -18,6 +18,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("cases", nargs="*", metavar="CASE")
     parser.add_argument("--skep", type=Path, required=True)
+    parser.add_argument("--against", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--small", action="store_true")
     parser.add_argument("--list", action="store_true")
@@ -34,26 +35,38 @@ def is_named(case: Case, name: str) -> bool:
     return name in (case.name, case.name.partition("/")[0])
 
 
-def measure(case: Case, program: Path, rounds: int, small: bool) -> Series:
-    series: Series = {}
+def measure(case: Case, builds: list[Path], rounds: int, small: bool) -> list[Series]:
+    """Each build's figures. The builds take turns, so that a drifting machine favours none."""
+    measured: list[Series] = [{} for _ in builds]
     for number in range(rounds):
-        with tempfile.TemporaryDirectory(prefix="skep-bench-") as folder:
-            for name, figure in case.measure(Round(number, program, Path(folder), small)).items():
+        turns = list(zip(builds, measured, strict=True))
+        # Within a case the order changes with every round, so this one changes with every other.
+        for program, series in turns if number // 2 % 2 == 0 else reversed(turns):
+            with tempfile.TemporaryDirectory(prefix="skep-bench-") as folder:
+                figures = case.measure(Round(number, program, Path(folder), small))
+            for name, figure in figures.items():
                 series.setdefault(name, []).append(figure)
-    return series
+    return measured
 
 
-def run(case: Case, program: Path, rounds: int, small: bool) -> bool:
+def compare(ours: list[float], theirs: list[float]) -> str:
+    """The ratio of two builds, round by round. A peer's would be 1 but for the noise."""
+    ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
+    return f"  {median(ratios):.3f} of the other build's ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
+def run(case: Case, builds: list[Path], rounds: int, small: bool) -> bool:
     """Prints the case's figures, and says whether all is well."""
     print(f"\n{case.name}: {'a small trial' if small else case.work}", flush=True)
     try:
-        series = measure(case, program, rounds, small)
+        series, *others = measure(case, builds, rounds, small)
     except (CaseError, GridError) as error:
         print(f"  FAILED: {error}")
         return False
     for name, figures in series.items():
         spread = f"{min(figures):.2f} to {max(figures):.2f}"
-        print(f"  {name:<18}{median(figures):8.2f} {case.unit}  ({spread})")
+        ratio = "".join(compare(figures, other[name]) for other in others)
+        print(f"  {name:<18}{median(figures):8.2f} {case.unit}  ({spread}){ratio}")
     verdict = case.target.judge(series, case.unit)
     outcome = "not judged at this size" if small else "met" if verdict.met else "MISSED"
     print(f"  {verdict.reached}; the target is {verdict.wanted}: {outcome}")
@@ -76,10 +89,8 @@ def main() -> int:
     load = os.getloadavg()[0]
     print(f"The load is {load:.1f}. Skep's kernels give way to other work, so it should be near 0.")
 
-    program = arguments.skep.resolve()
-    bad = [
-        case.name for case in chosen if not run(case, program, arguments.rounds, arguments.small)
-    ]
+    builds = [program.resolve() for program in (arguments.skep, arguments.against) if program]
+    bad = [case.name for case in chosen if not run(case, builds, arguments.rounds, arguments.small)]
     if bad:
         print(f"\nFailed or missed: {', '.join(bad)}")
     return 1 if bad else 0
