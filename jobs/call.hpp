@@ -64,8 +64,17 @@ struct ComposeCall {
   SKEP_FIELDS(order, results, ended, step)
 };
 
+/// What a kernel program says of itself.
+struct Description {
+  /// The version of each kind's tasks.
+  std::map<std::string, std::int64_t> kinds;
+  /// The paths of the shared libraries that are part of its build.
+  std::vector<wire::Bytes> libraries;
+  SKEP_FIELDS(kinds, libraries)
+};
+
 struct Invocation {
-  /// Empty asks for the program's kinds: the value is a map of their tasks' versions.
+  /// Empty asks for the program's `Description`.
   std::string kind;
   std::variant<SplitCall, TasksCall, ExecuteCall, CheckCall, ComposeCall> call;
   std::vector<wire::Content> inputs;

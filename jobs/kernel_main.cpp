@@ -137,6 +137,14 @@ class Supervisor {
   std::atomic<bool> save_asked_ = false;
 };
 
+Description describe(const Kinds& kinds) {
+  Description description;
+  for (const auto& [name, kind] : kinds) description.kinds[name] = 1;
+  for (const SharedLibrary& library : own_libraries())
+    description.libraries.push_back({library.path});
+  return description;
+}
+
 }  // namespace
 
 int serve_kinds(const Kinds& kinds, const std::string& build) {
@@ -153,9 +161,7 @@ int serve_kinds(const Kinds& kinds, const std::string& build) {
     Invocation invocation = supervisor.receive();
     Outcome outcome{Verdict::unable};
     if (invocation.kind.empty()) {
-      wire::Map versions;
-      for (const auto& [name, kind] : kinds) versions.emplace_back(name, 1);
-      outcome = {.value = std::move(versions)};
+      outcome = {.value = wire::to_value(describe(kinds))};
     } else if (!invocation.build.empty() && invocation.build != build) {
       outcome.failure = "its program has been rebuilt since the job began";
     } else if (const auto kind = kinds.find(invocation.kind); kind != kinds.end()) {

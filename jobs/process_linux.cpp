@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <malloc.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -20,6 +21,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <span>
 #include <thread>
 #include "wire/file.hpp"
 
@@ -90,6 +92,23 @@ void lower_own_session() {
   // It lets only ten such changes a second through, on the whole machine.
   while (!set_own("autogroup", "19") && errno == EAGAIN)
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
+int add_own_library(dl_phdr_info* loaded, std::size_t /*size*/, void* libraries) {
+  const std::string_view path = loaded->dlpi_name;
+  // The program itself, and the code that Linux lends to it, have no path.
+  if (path.find('/') == std::string_view::npos || path.starts_with("/lib") ||
+      path.starts_with("/usr/lib"))
+    return 0;
+  SharedLibrary library{std::string(path)};
+  for (const auto& segment : std::span(loaded->dlpi_phdr, loaded->dlpi_phnum)) {
+    if (segment.p_type != PT_NOTE) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+    library.notes.append(reinterpret_cast<const char*>(loaded->dlpi_addr + segment.p_vaddr),
+                         segment.p_memsz);
+  }
+  static_cast<std::vector<SharedLibrary>*>(libraries)->push_back(std::move(library));
+  return 0;
 }
 
 }  // namespace
@@ -184,6 +203,12 @@ std::string own_program() {
   std::string path = std::filesystem::read_symlink("/proc/self/exe");
   if (path.ends_with(kReplaced)) path.resize(path.size() - kReplaced.size());
   return path;
+}
+
+std::vector<SharedLibrary> own_libraries() {
+  std::vector<SharedLibrary> libraries;
+  dl_iterate_phdr(add_own_library, &libraries);
+  return libraries;
 }
 
 }  // namespace skep::jobs

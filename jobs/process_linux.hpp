@@ -47,4 +47,12 @@ void allow_many_connections();
 /// The path of this program, or of the one that has replaced it.
 std::string own_program();
 
+struct SharedLibrary {
+  std::string path;
+  /// The notes of the copy that is loaded, among them the id that its linker gave it.
+  std::string notes;
+};
+/// The libraries that this process has loaded, in that order, but for the system's own.
+std::vector<SharedLibrary> own_libraries();
+
 }  // namespace skep::jobs

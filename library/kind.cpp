@@ -5,6 +5,7 @@
 #include <algorithm>
 #include "jobs/custom.hpp"
 #include "jobs/kernel_main.hpp"
+#include "jobs/process_linux.hpp"
 #include "library/users_kind.hpp"
 #include "wire/codec.hpp"
 #include "wire/file.hpp"
@@ -55,6 +56,23 @@ class UsersKind final : public jobs::JobKind {
 
   detail::Methods methods_;
 };
+
+/// Stands for the code that this process runs. The system's libraries are no part of it, or two
+/// devices would seldom agree.
+std::string name_of_own_build() {
+  std::uint64_t hash = 0;
+  const auto add = [&](std::string_view bytes) {
+    hash = wire::mix_hash(hash, std::hash<std::string_view>()(bytes));
+  };
+  wire::File::open("/proc/self/exe").read_chunks(add);
+  for (const jobs::SharedLibrary& library : jobs::own_libraries()) {
+    wire::File::open(library.path).read_chunks(add);
+    // If the file has been replaced since it was loaded, this keeps the old code from passing for
+    // the new.
+    add(library.notes);
+  }
+  return fmt::format("{:x}", hash);
+}
 
 }  // namespace
 
@@ -145,10 +163,7 @@ int serve(const std::vector<Kind>& kinds, const std::string& build) {
       return 2;
     }
   }
-  if (!build.empty()) return jobs::serve_kinds(all, "named " + build);
-  const std::size_t hash =
-      std::hash<std::string>()(wire::File::open("/proc/self/exe").read_to_end());
-  return jobs::serve_kinds(all, fmt::format("{:x}", hash));
+  return jobs::serve_kinds(all, build.empty() ? name_of_own_build() : "named " + build);
 }
 
 }  // namespace skep

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <list>
 
 #include "client/client.hpp"
 #include "client/dial.hpp"
@@ -103,8 +104,10 @@ class Daemon {
                                  probe_.get()},
                    profile_, Device::Events{[&] { events.ready(*device); }, refused, obeyed});
     grid_ = &device->grid();
-    const RebuildWatch rebuilds(loop_, programs_,
-                                [&](const auto& builds) { device->note_builds(builds); });
+    std::list<RebuildWatch> rebuilds;
+    for (const std::string& program : programs_)
+      rebuilds.emplace_back(loop_, program,
+                            [&](const auto& builds) { device->note_builds(builds); });
     const auto signals =
         loop_.on_signals({SIGTERM, SIGINT}, [&] { device->stop([&] { loop_.stop(); }); });
     const auto settle = wire::on_drop([&] {

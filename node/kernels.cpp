@@ -18,8 +18,30 @@ constexpr wire::Duration kRebuildInterval = std::chrono::milliseconds(500);
 
 constexpr wire::Duration kPauseAfterFailure = std::chrono::seconds(2);
 
-/// Only the kinds and their builds.
-client::Abilities ask_for_kinds(const std::string& program) {
+struct Asked {
+  /// Only the kinds and their builds.
+  client::Abilities abilities;
+  /// The program and its own libraries.
+  std::vector<std::string> files;
+};
+
+/// In seconds since 1970.
+std::int64_t last_written(const std::vector<std::string>& files) {
+  auto newest = std::filesystem::file_time_type::min();
+  std::error_code unreadable;
+  for (const std::string& file : files)
+    newest = std::max(newest, std::filesystem::last_write_time(file, unreadable));
+  return std::chrono::floor<std::chrono::seconds>(std::chrono::file_clock::to_sys(newest))
+      .time_since_epoch()
+      .count();
+}
+
+wire::FileVersion version_of(const std::string& path) {
+  auto version = wire::attempt([&] { return wire::File::open(path).version(); });
+  return version ? *version : wire::FileVersion::unknown;
+}
+
+Asked ask_for_kinds(const std::string& program) {
   const wire::TempFolder folder;
   wire::AsioLoop loop;
   const auto runner = jobs::make_process_runner(loop, {{"", {program}}}, folder.path());
@@ -37,14 +59,11 @@ client::Abilities ask_for_kinds(const std::string& program) {
         fmt::format("{}; its `main` must return `skep::serve(...)`", outcome.failure));
   if (outcome.build.empty())
     throw wire::BadInput("it was built against an older Skep; build it again against this one");
-  std::error_code unreadable;
-  const auto written =
-      std::chrono::file_clock::to_sys(std::filesystem::last_write_time(program, unreadable));
-  const std::int64_t made =
-      std::chrono::floor<std::chrono::seconds>(written).time_since_epoch().count();
-  client::Abilities found{.kinds =
-                              wire::from_value<std::map<std::string, std::int64_t>>(outcome.value)};
-  for (const auto& [kind, version] : found.kinds) found.builds[kind] = {outcome.build, made};
+  const auto description = wire::from_value<jobs::Description>(outcome.value);
+  Asked found{{.kinds = description.kinds}, {program}};
+  for (const wire::Bytes& library : description.libraries) found.files.push_back(library.data);
+  const client::Build build{outcome.build, last_written(found.files)};
+  for (const auto& [kind, version] : description.kinds) found.abilities.builds[kind] = build;
   return found;
 }
 
@@ -71,7 +90,7 @@ jobs::KernelPrograms kernels_with(const std::vector<std::string>& programs,
     try {
       if (!std::filesystem::is_regular_file(given)) throw wire::BadInput("there is no such file");
       const std::vector<std::string> command{std::filesystem::absolute(given).lexically_normal()};
-      const client::Abilities found = ask_for_kinds(command.front());
+      const client::Abilities found = ask_for_kinds(command.front()).abilities;
       abilities.builds.insert(found.builds.begin(), found.builds.end());
       for (const auto& [kind, version] : found.kinds) {
         client::require_plain_name("a kind's name", kind);
@@ -87,30 +106,31 @@ jobs::KernelPrograms kernels_with(const std::vector<std::string>& programs,
   return kernels;
 }
 
-RebuildWatch::RebuildWatch(wire::Loop& loop, const std::vector<std::string>& programs,
-                           Rebuilt rebuilt)
-    : loop_(loop), rebuilt_(std::move(rebuilt)), timer_(loop) {
-  // The first look asks each again, in case it has changed since the device first did.
-  for (const std::string& program : programs) versions_[std::filesystem::absolute(program)] = {};
-  if (!programs.empty()) look();
+RebuildWatch::RebuildWatch(wire::Loop& loop, const std::string& program, Rebuilt rebuilt)
+    : loop_(loop),
+      rebuilt_(std::move(rebuilt)),
+      program_(std::filesystem::absolute(program)),
+      known_{{program_, wire::FileVersion::unknown}},
+      timer_(loop) {
+  // The first look asks again, in case it has changed since the device first did.
+  look();
 }
 
 void RebuildWatch::look() {
-  for (auto& [program, known] : versions_) {
-    auto version = wire::attempt([&path = program] { return wire::File::open(path).version(); });
-    if (!version || *version == known) continue;
-    const auto answered = [this, &known = known,
-                           now = *version](wire::Expected<client::Abilities> found) {
-      // It may be half written, or lack a library for the moment.
-      if (!found) return timer_.start(kPauseAfterFailure, [this] { look(); });
-      known = now;
-      rebuilt_(found->builds);
-      look();
-    };
-    return loop_.offload<client::Abilities>([path = program] { return ask_for_kinds(path); },
-                                            lifetime_.bind(answered));
-  }
-  timer_.start(kRebuildInterval, [this] { look(); });
+  Versions now;
+  for (const auto& [file, version] : known_) now[file] = version_of(file);
+  if (now == known_) return timer_.start(kRebuildInterval, [this] { look(); });
+  const auto answered = [this, now](wire::Expected<Asked> found) mutable {
+    // It may be half written, or lack a library for the moment.
+    if (!found) return timer_.start(kPauseAfterFailure, [this] { look(); });
+    // A file that was not known before has no version yet, so it leads to one more question.
+    known_.clear();
+    for (const std::string& file : found->files) known_[file] = now[file];
+    rebuilt_(found->abilities.builds);
+    look();
+  };
+  loop_.offload<Asked>([program = program_] { return ask_for_kinds(program); },
+                       lifetime_.bind(answered));
 }
 
 }  // namespace skep::node

@@ -16,18 +16,21 @@ jobs::KernelPrograms built_in_kernels();
 jobs::KernelPrograms kernels_with(const std::vector<std::string>& programs,
                                   client::Abilities& abilities);
 
-/// Notices when one of the user's programs is rebuilt, and asks it what build it is now.
+/// Notices when a user's program or one of its libraries is rebuilt, and asks what build it is now.
 class RebuildWatch {
  public:
   using Rebuilt = std::function<void(const std::map<std::string, client::Build>&)>;
-  RebuildWatch(wire::Loop& loop, const std::vector<std::string>& programs, Rebuilt rebuilt);
+  RebuildWatch(wire::Loop& loop, const std::string& program, Rebuilt rebuilt);
 
  private:
+  using Versions = std::map<std::string, wire::FileVersion>;
   void look();
 
   wire::Loop& loop_;
   Rebuilt rebuilt_;
-  std::map<std::string, wire::FileVersion> versions_;
+  std::string program_;
+  /// Of the files of its build, as they were when it was last asked.
+  Versions known_;
   wire::Timer timer_;
   wire::Lifetime lifetime_;
 };

@@ -165,9 +165,10 @@ Kind kind(std::string name) {
 /// The whole of a kernel program's `main`. Its standard output goes nowhere, and its standard error
 /// is the worker's.
 ///
-/// All of a job's tasks run on one build, which is told by the program file's contents. Programs
-/// that are given the same `build` count as one, such as those for several architectures. Make it
-/// something that changes whenever the source does.
+/// All of a job's tasks run on one build, which is told by the contents of the program and of the
+/// shared libraries that it has loaded by now, but for the system's. Programs that are given the
+/// same `build` count as one, such as those for several architectures. Make it something that
+/// changes whenever the source does.
 int serve(const std::vector<Kind>& kinds, const std::string& build = {});
 
 }  // namespace skep

@@ -40,6 +40,24 @@ class Kinds(FaultTest):
         self.install(100, "sum")
         self.assertEqual(self.skep("submit", "sum", "tasks=2").stdout, "200\n")
 
+    def install_library(self, term, folder):
+        library = self.folder / folder / "libterm.so"
+        library.unlink(missing_ok=True)
+        return self.write(library, (KERNELS / f"term_{term}/libterm.so").read_bytes())
+
+    def test_a_programs_own_libraries_are_part_of_its_build(self):
+        self.serve()
+        for name, term in {"old": 1, "new": 100}.items():
+            library = self.install_library(term, name)
+            program = self.install("library", f"{name}/sum")
+            os.utime(program, (1e9, 1e9))
+            os.utime(library, (1e9 + term, 1e9 + term))
+            self.add_workers(name, options=("--kernel", program))
+        self.assertEqual(self.skep("submit", "sum").stdout, "2000\n")
+        self.assertEqual(self.skep("submit", "sum", "tasks=2", "--on", "old").stdout, "2\n")
+        self.install_library(100, "old")
+        self.assertEqual(self.skep("submit", "sum", "tasks=2", "--on", "old").stdout, "200\n")
+
     def test_a_job_whose_build_is_gone_fails_and_says_so(self):
         self.serve()
         self.add_workers("pi", options=("--kernel", self.install(1, "sum")))
