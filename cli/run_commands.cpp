@@ -119,8 +119,9 @@ struct RunCommand {
       options.lines = submitter.upload(options.lines);
       options.input = submitter.upload(options.input);
       require_a_willing_device();
-      options.each = submitter.upload(options.each, jobs::run::gather_items, options.hidden);
-      options.send = submitter.upload(options.send, jobs::run::gather_sent, options.hidden);
+      const jobs::run::WalkRules rules{.hidden = options.hidden, .output = destination.output};
+      options.each = submitter.upload(options.each, jobs::run::gather_items, rules);
+      options.send = submitter.upload(options.send, jobs::run::gather_sent, rules);
       return submitter.submit(jobs::desk::Submission{.kind = client::kCommandKind, .run = options});
     }
     options.output = destination.output;

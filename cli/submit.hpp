@@ -40,7 +40,8 @@ class Submitter {
   std::string upload(const std::string& word);
   /// The same for `--each` or `--send`, whose local paths `gather` finds.
   std::vector<std::string> upload(const std::vector<std::string>& words,
-                                  decltype(&jobs::run::gather_items) gather, bool hidden);
+                                  decltype(&jobs::run::gather_items) gather,
+                                  const jobs::run::WalkRules& rules);
   Exit submit(jobs::desk::Submission submission);
 
  private:

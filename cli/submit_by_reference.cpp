@@ -49,11 +49,12 @@ std::string Submitter::upload(const std::string& word) {
 }
 
 std::vector<std::string> Submitter::upload(const std::vector<std::string>& words,
-                                           decltype(&jobs::run::gather_items) gather, bool hidden) {
+                                           decltype(&jobs::run::gather_items) gather,
+                                           const jobs::run::WalkRules& rules) {
   std::vector<std::string> paths = words;
   std::erase_if(paths, names_grid_data);
   std::vector<std::string> notes;
-  const std::vector<jobs::run::LocalFile> files = gather(paths, {hidden}, notes);
+  const std::vector<jobs::run::LocalFile> files = gather(paths, rules, notes);
   // Each is named in the one tuple that asks the root to post the job.
   constexpr std::size_t kMostFilesBesideReferences = 10'000;
   if (files.size() > kMostFilesBesideReferences) {

@@ -134,12 +134,12 @@ RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch,
                 : !options.params.empty() ? ItemKind::parameters
                                           : ItemKind::none;
   check_placeholders();
-  const run::HiddenFiles hidden{options.hidden, std::move(named), options.output};
+  const run::WalkRules rules{options.hidden, std::move(named), options.output};
   for (const std::string& word : options.command)
     draft_.title += (draft_.title.empty() ? "" : " ") + word;
 
   if (!options.each.empty()) {
-    items_ = run::gather_items(options.each, hidden, draft_.notes);
+    items_ = run::gather_items(options.each, rules, draft_.notes);
     for (run::LocalFile& item : items_) {
       if (!base.empty()) item.name = std::filesystem::path(item.path).lexically_relative(base);
     }
@@ -153,7 +153,7 @@ RunBuilder::RunBuilder(const RunOptions& options, const std::string& scratch,
   if (!options.range.empty()) read_range(options.range);
   if (!options.params.empty()) read_parameters(options.params);
   if (!options.input.empty()) read_input(options.input);
-  sent_ = run::gather_sent(options.send, hidden, draft_.notes);
+  sent_ = run::gather_sent(options.send, rules, draft_.notes);
   run::require_distinct_names(items_, sent_);
   // A script in which a placeholder cannot work is refused now, and not by every task.
   if (args_.shell)

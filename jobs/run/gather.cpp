@@ -22,8 +22,8 @@ namespace fs = std::filesystem;
 /// Walks a tree, following links as the commands themselves would.
 class Walker {
  public:
-  Walker(const HiddenFiles& hidden, std::vector<LocalFile>& found, std::vector<std::string>& notes)
-      : hidden_(hidden), found_(found), notes_(notes) {}
+  Walker(const WalkRules& rules, std::vector<LocalFile>& found, std::vector<std::string>& notes)
+      : rules_(rules), found_(found), notes_(notes) {}
 
   void note_hidden(std::string_view option) {
     if (left_out_ == 0) return;
@@ -52,7 +52,7 @@ class Walker {
            .modified = status.st_mtim.tv_sec * std::int64_t{1'000'000'000} + status.st_mtim.tv_nsec,
            .owner_only = (status.st_mode & (S_IRGRP | S_IROTH)) == 0});
     } else if (std::error_code absent;
-               !named_by_user && fs::equivalent(path, hidden_.output, absent)) {
+               !named_by_user && fs::equivalent(path, rules_.output, absent)) {
       pass_over(path, "the output folder");
     } else if (S_ISDIR(status.st_mode)) {
       walk_folder(path, name, {status.st_dev, status.st_ino});
@@ -89,16 +89,16 @@ class Walker {
   }
 
   [[nodiscard]] bool is_wanted(const std::string& hidden) const {
-    const auto within = hidden_.named.lower_bound(hidden + "/");
-    return hidden_.all || hidden_.named.contains(hidden) ||
-           (within != hidden_.named.end() && within->starts_with(hidden + "/"));
+    const auto within = rules_.named.lower_bound(hidden + "/");
+    return rules_.hidden || rules_.named.contains(hidden) ||
+           (within != rules_.named.end() && within->starts_with(hidden + "/"));
   }
 
   void pass_over(const std::string& path, std::string_view what) {
     notes_.push_back(fmt::format("{} is {}, and is left out", wire::printable(path), what));
   }
 
-  const HiddenFiles& hidden_;
+  const WalkRules& rules_;
   std::vector<LocalFile>& found_;
   std::vector<std::string>& notes_;
   std::set<Identity> ancestors_;
@@ -108,10 +108,10 @@ class Walker {
 
 }  // namespace
 
-std::vector<LocalFile> gather_items(const std::vector<std::string>& paths,
-                                    const HiddenFiles& hidden, std::vector<std::string>& notes) {
+std::vector<LocalFile> gather_items(const std::vector<std::string>& paths, const WalkRules& rules,
+                                    std::vector<std::string>& notes) {
   std::vector<LocalFile> files;
-  Walker walker(hidden, files, notes);
+  Walker walker(rules, files, notes);
   for (const std::string& path : paths) walker.walk(path, path);
   walker.note_hidden("--each");
   std::erase_if(files, [](const LocalFile& file) { return file.folder; });
@@ -150,10 +150,10 @@ void require_distinct_names(const std::vector<LocalFile>& items,
   }
 }
 
-std::vector<LocalFile> gather_sent(const std::vector<std::string>& paths, const HiddenFiles& hidden,
+std::vector<LocalFile> gather_sent(const std::vector<std::string>& paths, const WalkRules& rules,
                                    std::vector<std::string>& notes) {
   std::vector<LocalFile> files;
-  Walker walker(hidden, files, notes);
+  Walker walker(rules, files, notes);
   std::map<std::string, fs::path> taken;
   for (const std::string& path : paths) {
     fs::path whole = fs::absolute(path.empty() ? "/" : path).lexically_normal();

@@ -12,6 +12,11 @@ from tests.faults.harm import descendants_of, is_running, stored_files
 from tests.faults.rig import FaultTest, eventually, files_in
 
 
+def has_a_socket(process):
+    descriptors = Path(f"/proc/{process.pid}/fd").iterdir()
+    return any(descriptor.is_socket() for descriptor in descriptors)
+
+
 class Commands(FaultTest):
     def test_nothing_that_ends_while_its_device_stops_is_a_result(self):
         self.serve()
@@ -92,6 +97,23 @@ class Commands(FaultTest):
             else:
                 self.assertIn("changed", run.stderr)
 
+    def test_an_input_that_is_replaced_before_its_upload_is_not_cut_to_its_old_size(self):
+        self.serve(1)
+        self.grid.join_client()
+        server = self.grid.process("server")
+        self.addCleanup(server.send_signal, signal.SIGCONT)
+        for home in ("server", "client"):
+            path = self.write("item", "a" * 20_000)
+            server.send_signal(signal.SIGSTOP)
+            run = self.start("run", "--each", "item", "--", "wc", "-c", "{}", on=home)
+            # It dials the server once it has walked its items.
+            eventually("it has dialled", lambda run=run: has_a_socket(run))
+            self.write("longer", "b" * 30_000).replace(path)
+            server.send_signal(signal.SIGCONT)
+            ended = self.finish(run, code=None)
+            self.assertNotEqual(ended.returncode, 0, ended.stdout)
+            self.assertIn("item changed", ended.stderr)
+
     def test_walks_leave_hidden_files_out_unless_they_are_asked_for(self):
         for name in ("shown", ".env", ".git/config", "photos/a", "photos/.DS_Store"):
             self.write(name, "")
@@ -153,6 +175,14 @@ class Commands(FaultTest):
         for _ in range(2):
             self.shell("cp {} {}.o", "--each", ".", "-o", "out")
         self.assertEqual(files_in(self.folder / "out"), {"d/a.o": "x"})
+
+    def test_nor_does_a_second_run_beside_inputs_that_are_on_the_grid(self):
+        self.write("d/a", "x")
+        self.write("shared/tool", "")
+        self.serve(1, "--share", str(self.folder / "shared"))
+        for _ in range(2):
+            self.shell("cp {} {}.o", "--each", "d", "--send", "share:tool", "-o", "d/out")
+        self.assertEqual(files_in(self.folder / "d/out"), {"d/a.o": "x"})
 
     def test_a_failed_items_file_does_not_take_the_name_from_a_good_one(self):
         script = "mkdir r; echo {} >r/x; [ {} = 2 ]"
