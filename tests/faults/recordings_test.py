@@ -49,6 +49,14 @@ class Recordings(FaultTest):
         self.expect_whole("last-segment.flac", 1088)
         self.assertEqual(self.expect_whole("cbr-no-xing.mp3").stderr, "")
 
+    def test_an_ogg_stream_with_no_end_is_read_as_far_as_it_goes(self):
+        whole = self.folder / "whole.ogg"
+        tone = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "sine=d=4", whole]
+        subprocess.run(tone, check=True)
+        pages = whole.read_bytes()
+        # Only the last page has the flag that ends the stream.
+        self.expect_whole(self.write("open.ogg", pages[: pages.rindex(b"OggS")]))
+
     def test_no_part_of_a_recording_is_left_out_in_silence(self):
         memo = (CASES / "memo.m4a").read_bytes()
         self.assertIn("joined", self.skep("fft", self.write("two.m4a", 2 * memo), code=2).stderr)

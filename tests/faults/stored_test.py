@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import shutil
 import threading
 import unittest
 from pathlib import Path
@@ -174,6 +175,19 @@ class Stored(FaultTest):
         spectrum = np.load(self.folder / "spectrum.npy")
         np.testing.assert_allclose(spectrum, np.fft.fft(samples), atol=1e-7)
 
+    def test_a_restored_root_finds_the_jobs_that_another_server_has_taken_since(self):
+        self.start_shelf()
+        self.skep("run", "--id", "before", "--", "echo", "first")
+        self.skep("backup", "saved.zip")
+        self.skep("run", "--id", "since", "--", "echo", "second")
+        self.grid.kill("server")
+        shutil.rmtree(self.home())
+        self.skep("restore", "saved.zip")
+        self.serve(0, "--hosts", "work")
+        eventually("it is listed", lambda: "since" in self.skep("jobs", code=None).stdout)
+        answers = [self.skep("result", job).stdout for job in ("before", "since")]
+        self.assertEqual(answers, ["first\n", "second\n"])
+
     def test_an_absent_servers_jobs_are_lost_only_by_force_and_their_waiters_are_told(self):
         self.start_shelf()
         waiter = self.start(
@@ -217,6 +231,18 @@ class Stored(FaultTest):
         self.skep("rm", "large")
         database = self.home() / "space.db"
         eventually("the database has shrunk", lambda: database.stat().st_size < 20e6)
+
+    @unittest.skipIf("SKEP_SANITIZED" in os.environ, "it would take a sanitizer too long")
+    def test_a_job_may_have_more_files_than_a_server_has_pins(self):
+        # Each folder has 101 links to the one before, and a private grid makes a blob of each path.
+        target = self.write("file", bytes(9000))
+        for folder in (self.folder / name for name in "abc"):
+            folder.mkdir()
+            for number in range(101):
+                (folder / str(number)).symlink_to(target)
+            target = folder
+        run = self.start("run", "--each", "c", "--timeout", "1s", "--", "true")
+        self.assertIn("of 1030301 items did not run", run.communicate()[1])
 
     def test_a_product_of_integers_is_exact_or_is_refused(self):
         np.save(self.folder / "a.npy", np.full((1, 1001), 3000001))
