@@ -52,8 +52,9 @@ struct RestoreCommand {
     const Exit exit = tell_contents("restored", contents);
     say("see that the old server is stopped for good, then run `skep serve` here");
     if (contents.root) {
-      say("if the address has changed, run `skep join --address HOST:PORT` on each device. One "
-          "that was revoked after the backup must be revoked again");
+      say("if the address has changed, run `skep join --address HOST:PORT` on each device");
+      say("a device that was revoked after the backup is revoked again once a worker that saw that "
+          "connects; check with `skep devices`");
     }
     return exit;
   }

@@ -8,6 +8,7 @@
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
 #include "node/daemon.hpp"
+#include "node/revocations.hpp"
 
 namespace skep::cli {
 namespace {
@@ -51,6 +52,7 @@ struct LeaveCommand {
     for (const char* name :
          {"cache", "downloads", "outputs", "scratch", "underway", "servers.json"})
       wire::remove_tree(home / name);
+    wire::remove_tree(home / node::kRevocationsFile);
     return Exit::success;
   }
 };

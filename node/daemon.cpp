@@ -13,6 +13,7 @@
 #include "node/backup.hpp"
 #include "node/branch.hpp"
 #include "node/members.hpp"
+#include "node/revocations.hpp"
 #include "node/root.hpp"
 #include "wire/memory_link.hpp"
 #include "wire/tunnel.hpp"
@@ -99,10 +100,15 @@ class Daemon {
       paused ? static_cast<void>(wire::attempt([&] { return wire::File::create(mark); }))
              : wire::remove_tree(mark);
     };
+    std::optional<Revocations> revocations;
+    const auto ready = [&] {
+      if (!home_.is_root() && !device->only_executes()) revocations.emplace(device->grid(), home_);
+      events.ready(*device);
+    };
     device.emplace(loop_,
                    Device::Parts{std::move(grid), *cache_, std::move(local), *runner_, *logbook_,
                                  probe_.get()},
-                   profile_, Device::Events{[&] { events.ready(*device); }, refused, obeyed});
+                   profile_, Device::Events{ready, refused, obeyed});
     grid_ = &device->grid();
     std::list<RebuildWatch> rebuilds;
     for (const std::string& program : programs_)

@@ -67,6 +67,9 @@ class Device {
     return executer_->idle() ? std::optional(executer_->taken()) : std::nullopt;
   }
 
+  /// A guest or a pilot has no other role.
+  [[nodiscard]] bool only_executes() { return guest() || grid_.root().welcome().pilot; }
+
   client::Grid& grid() { return grid_; }
   client::Blobs& blobs() { return blobs_; }
 
@@ -86,8 +89,6 @@ class Device {
   void find_out_if_alone();
   [[nodiscard]] client::Presence describe();
   [[nodiscard]] bool guest() { return grid_.root().welcome().guest; }
-  /// A guest or a pilot has no other role.
-  [[nodiscard]] bool only_executes() { return guest() || grid_.root().welcome().pilot; }
 
   jobs::Runner& runner_;
   worker::Logbook& logbook_;

@@ -42,6 +42,28 @@ class Trust(FaultTest):
         self.assertEqual(set(self.devices()), {"server", "bystander"})
         self.assertIn("revoked", self.skep("jobs", on="grandchild", code=3).stderr)
 
+    def test_a_restore_does_not_bring_back_the_devices_that_were_revoked_since(self):
+        self.serve()
+        self.add_workers("pi")
+        for name, inviter in {"stolen": "server", "kept": "stolen"}.items():
+            self.join(name, inviter)
+        self.skep("invite", "--token", "script")
+        self.grid.start("shelf", "serve", self.grid.invite(), "--listen", "127.0.0.1:0")
+        self.grid.address("shelf")
+        self.skep("backup", "saved.zip")
+        for name in ("stolen", "script", "shelf"):
+            self.skep("revoke", name, "--keep-invited")
+        noted = self.home("pi") / "revoked.json"
+        eventually("it is noted", lambda: noted.exists() and noted.read_text().count(",") == 2)
+        for name in ("server", "pi"):
+            self.grid.kill(name)
+        shutil.rmtree(self.home())
+        self.skep("restore", "saved.zip")
+        self.serve()
+        self.grid.start("pi", "work")
+        eventually("they are gone", lambda: set(self.devices()) == {"server", "pi", "kept"})
+        self.assertIn("revoked", self.skep("jobs", on="stolen", code=3).stderr)
+
     def test_keep_invited_keeps_them_and_so_does_leaving(self):
         self.serve()
         for name, inviter in {"old": "server", "kept": "old", "last": "kept"}.items():
