@@ -94,12 +94,15 @@ void lower_own_session() {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
+bool is_the_systems(std::string_view library) {
+  if (library.starts_with("/usr/")) library.remove_prefix(std::strlen("/usr"));
+  return library.starts_with("/lib/") || library.starts_with("/lib64/");
+}
+
 int add_own_library(dl_phdr_info* loaded, std::size_t /*size*/, void* libraries) {
   const std::string_view path = loaded->dlpi_name;
   // The program itself, and the code that Linux lends to it, have no path.
-  if (path.find('/') == std::string_view::npos || path.starts_with("/lib") ||
-      path.starts_with("/usr/lib"))
-    return 0;
+  if (path.find('/') == std::string_view::npos || is_the_systems(path)) return 0;
   SharedLibrary library{std::string(path)};
   for (const auto& segment : std::span(loaded->dlpi_phdr, loaded->dlpi_phnum)) {
     if (segment.p_type != PT_NOTE) continue;
