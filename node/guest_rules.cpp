@@ -18,6 +18,12 @@ void require(bool allowed) {
                       "this device is a guest, which can only lend its processor");
 }
 
+/// An honest guest meets this too, when its lease runs out during a transfer.
+void require_task(bool held) {
+  if (!held)
+    throw wire::Error(wire::Code::lapsed, "a guest can move data only for a task that it holds");
+}
+
 class GuestRules {
  public:
   GuestRules(const std::string& guest, space::Engine& engine, const space::BlobService& blobs)
@@ -79,7 +85,7 @@ class GuestRules {
   }
 
   void operator()(const wire::BlobRead& read) const {
-    require(std::ranges::any_of(engine_.held_by(guest_), [&](const space::Stored* task) {
+    require_task(std::ranges::any_of(engine_.held_by(guest_), [&](const space::Stored* task) {
       return std::ranges::count(space::blobs_in(task->tuple), read.blob) > 0;
     }));
   }
@@ -87,7 +93,8 @@ class GuestRules {
   template <class Request>
   void operator()(const Request& request) const {
     constexpr bool kIsUpload = requires { request.upload; };
-    require(kIsUpload && !engine_.held_by(guest_).empty());
+    require(kIsUpload);
+    require_task(!engine_.held_by(guest_).empty());
   }
 
  private:

@@ -148,7 +148,7 @@ void Attempt::fetch() {
   if (checkpoint_) pieces_.push_back(*checkpoint_);
   inputs_ = fetch_inputs(
       services_, pieces_, Urgency::now, [this](wire::Expected<std::vector<wire::Content>> fetched) {
-        if (!fetched) return finish(jobs::outcome_of(fetched.error()));
+        if (!fetched) return on_failed_transfer(fetched.error());
         contents_ = *fetched;
         jobs::Invocation invocation{patch_->kind, jobs::ExecuteCall{std::move(offer_.task.args)},
                                     std::move(*fetched)};
@@ -281,10 +281,16 @@ void Attempt::upload() {
   step_ =
       services_.blobs.store(patch_->run.results, std::move(outputs), pin_.value_or(wire::PinId()),
                             [this](wire::Expected<std::vector<wire::Piece>> pieces) {
-                              pieces ? finish(std::move(outcome_), std::move(*pieces))
-                                     : finish(jobs::outcome_of(pieces.error()));
+                              if (!pieces) return on_failed_transfer(pieces.error());
+                              finish(std::move(outcome_), std::move(*pieces));
                             });
   events_.slot_free();
+}
+
+void Attempt::on_failed_transfer(const wire::Error& error) {
+  // A guest moves data only while it holds the task. That its lease ran out is nobody's fault.
+  if (error.code() == wire::Code::lapsed) return stop_and_save();
+  finish(jobs::outcome_of(error));
 }
 
 void Attempt::finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs) {

@@ -72,6 +72,7 @@ class Attempt {
   void pass_on(const jobs::Said& said);
   void on_end(jobs::Outcome outcome);
   void upload();
+  void on_failed_transfer(const wire::Error& error);
   void finish(jobs::Outcome outcome, std::vector<wire::Piece> outputs = {});
 
   Services services_;

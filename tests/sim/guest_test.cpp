@@ -67,11 +67,11 @@ TEST_CASE_FIXTURE(GuestGrid,
     CHECK(refused(wire::Claim{.spaces = {open.task_space(), space}}));
     CHECK(refused(wire::Batch{.guards = {wire::HasVersion{space, "order"}}}));
   }
-  CHECK(refused(wire::BlobRead{input_of(open), 0, 1}));
+  CHECK(ask(*guest, wire::BlobRead{input_of(open), 0, 1}).failed_with(wire::Code::lapsed));
   CHECK(refused(wire::Claim{.spaces = {open.task_space()}, .seize = "1.0"}));
   CHECK(ask(*guest, wire::Claim{.spaces = {open.task_space()}})->entries.size() == 1);
   CHECK(ask(*guest, wire::BlobRead{input_of(open), 0, 1})->data.bytes().size() == 1);
-  CHECK(refused(wire::BlobRead{input_of(closed), 0, 1}));
+  CHECK(ask(*guest, wire::BlobRead{input_of(closed), 0, 1}).failed_with(wire::Code::lapsed));
 }
 
 TEST_CASE_FIXTURE(GuestGrid, "a guest writes nothing that could make a device run something") {
@@ -124,6 +124,30 @@ TEST_CASE_FIXTURE(GuestGrid,
   expect_answer(post(toy, kOpenToGuests), toy);
   CHECK(guest_starts() <= 2);
   CHECK(refused(wire::Claim{.spaces = {offer({}, kOpenToGuests).task_space()}}));
+}
+
+TEST_CASE_FIXTURE(GuestGrid, "a guest whose lease lapses while it fetches stays in the job") {
+  const client::Job job = client.job(offer({.tasks = 1}, kOpenToGuests).job);
+  time = [](const Start&) { return 1s; };
+  // The link fails at the first read of a blob. When it is back, claims are slower than reads, so
+  // that the read finds the task no longer held, and the guest then claims it anew.
+  bool asked = false;
+  grid.set_weather([&](const wire::MemoryNetwork::Passage& passage) -> std::vector<wire::Duration> {
+    const auto is = [&](std::string_view type) {
+      return passage.frame.find(type) != std::string_view::npos;
+    };
+    if (passage.device != sim::MemoryGrid::key_of("guest")) return {0s};
+    if (!is("blob_read")) return {is("claim") ? 3s : is("batch") ? 4s : 0s};
+    if (std::exchange(asked, true)) return {0s};
+    grid.cut("guest", true);
+    return {};
+  });
+  start_worker("guest");
+  await([&] { return asked; });
+  pass(30s);
+  grid.cut("guest", false);
+  await([&] { return job.status().tasks.done > 0 || !job.status().excluded.empty(); });
+  CHECK(job.status().excluded.empty());
 }
 
 TEST_CASE_FIXTURE(GuestGrid, "revoking a device revokes the guests that it invited") {
