@@ -16,7 +16,7 @@ using Integers = jobs::InputStream<std::int64_t>;
 /// Rows of B that are used together, so that they stay in the processor's cache.
 constexpr std::int64_t kDepth = 32;
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(SKEP_NO_CLONES)
 #define SKEP_VECTOR_CLONES [[gnu::target_clones("arch=x86-64-v4", "avx2", "default")]]
 #else
 #define SKEP_VECTOR_CLONES
