@@ -9,7 +9,6 @@
 #include "client/client.hpp"
 #include "client/drivers.hpp"
 #include "client/invitation.hpp"
-#include "wire/json.hpp"
 #include "wire/tunnel.hpp"
 #include "wire/zmq_link.hpp"
 
@@ -42,11 +41,8 @@ class Downloads {
 };
 
 std::vector<ServerInfo> known_servers(const Home& home) {
-  auto known = wire::attempt([&] {
-    return wire::from_value<std::vector<ServerInfo>>(
-        wire::parse_json(home.read(kKnownServersFile).value_or("[]")).value());
-  });
-  return known ? *known : std::vector<ServerInfo>();
+  using Servers = std::vector<ServerInfo>;
+  return home.read_json<Servers>(kKnownServersFile).value_or(Servers());
 }
 
 Blobs::Local local_blobs(const Home& home) {
@@ -145,12 +141,10 @@ Grid::Options grid_options(wire::AsioLoop& loop, const Home& home) {
           .known_servers = known_servers(home),
           .remember_servers =
               [home](const std::vector<ServerInfo>& servers) {
-                const std::string text = wire::to_json(wire::to_value(servers)) + "\n";
                 // It is only a hint, so a full disk is no reason to stop.
                 wire::attempt([&] {
-                  if (servers.size() > 1 ? home.read(kKnownServersFile) != text
-                                         : home.has(kKnownServersFile))
-                    home.write(kKnownServersFile, text);
+                  if (servers.size() > 1 || home.has(kKnownServersFile))
+                    home.write_json(kKnownServersFile, wire::to_value(servers));
                   return wire::Ok{};
                 });
               }};

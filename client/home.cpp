@@ -80,9 +80,7 @@ bool Home::is_root() const {
   return grid && grid->root_key == keys().key.hex();
 }
 
-void Home::save(const Pairing& pairing) const {
-  write(kPairingFile, wire::to_json(wire::to_value(pairing)) + "\n");
-}
+void Home::save(const Pairing& pairing) const { write_json(kPairingFile, wire::to_value(pairing)); }
 
 void Home::forget_identity() const {
   wire::remove_tree(*this / kPairingFile);
@@ -111,6 +109,16 @@ void Home::write(std::string_view name, std::string_view text) const {
   wire::PendingFile file(*this / name, 0600);
   file.file().write(text);
   file.publish_synced();
+}
+
+void Home::write_json(std::string_view name, const wire::Value& value) const {
+  write(name, wire::to_json(value) + "\n");
+}
+
+wire::Value Home::parse(std::string_view name) const {
+  std::optional<wire::Value> json = wire::parse_json(read(name).value_or(""));
+  if (!json) throw wire::BadInput("it is not JSON");
+  return std::move(*json);
 }
 
 }  // namespace skep::client

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "wire/expected.hpp"
 #include "wire/file.hpp"
 #include "wire/keys.hpp"
 
@@ -49,7 +50,18 @@ class Home {
   /// Replaces a small file atomically, and syncs it.
   void write(std::string_view name, std::string_view text) const;
 
+  /// What `write_json` has stored. Nothing if the file is missing or damaged.
+  template <class T>
+  [[nodiscard]] std::optional<T> read_json(std::string_view name) const {
+    auto stored = wire::attempt([&] { return wire::from_value<T>(parse(name)); });
+    if (!stored) return std::nullopt;
+    return std::move(*stored);
+  }
+  void write_json(std::string_view name, const wire::Value& value) const;
+
  private:
+  /// Throws `wire::BadInput` unless the file is there, and is JSON.
+  [[nodiscard]] wire::Value parse(std::string_view name) const;
   std::string path_;
 };
 

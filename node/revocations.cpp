@@ -4,7 +4,6 @@
 
 #include "client/client.hpp"
 #include "client/drivers.hpp"
-#include "wire/json.hpp"
 #include "wire/log.hpp"
 
 namespace skep::node {
@@ -20,11 +19,8 @@ using Keys = std::vector<std::string>;
 Revocations::Revocations(client::Grid& grid, const client::Home& home)
     : grid_(grid), home_(home), pause_(grid.loop()) {
   // If the file is damaged, the root's list takes its place.
-  auto saved = wire::attempt([&] {
-    const auto json = wire::parse_json(home.read(kRevocationsFile).value_or(""));
-    return json ? wire::from_value<Keys>(*json) : Keys();
-  });
-  if (saved) keys_ = {saved->begin(), saved->end()};
+  if (const auto saved = home.read_json<Keys>(kRevocationsFile))
+    keys_ = {saved->begin(), saved->end()};
   watch();
 }
 
@@ -48,8 +44,7 @@ void Revocations::review(const client::Entries& members) {
   if (keys_.size() > known) {
     // A full disk is no reason to stop.
     wire::attempt([&] {
-      home_.write(kRevocationsFile,
-                  wire::to_json(wire::to_value(Keys(keys_.begin(), keys_.end()))) + "\n");
+      home_.write_json(kRevocationsFile, wire::to_value(Keys(keys_.begin(), keys_.end())));
       return wire::Ok{};
     });
   }

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "wire/json.hpp"
 #include "wire/log.hpp"
 #include "wire/messages.hpp"
 
@@ -24,10 +23,7 @@ struct Calibrated {
 
 Speeds calibrate(const client::Home& home, const std::string& machine, wire::AsioLoop& loop,
                  jobs::Runner& runner) {
-  auto kept = wire::attempt([&] {
-    return wire::from_value<Calibrated>(
-        wire::parse_json(home.read(kCalibrationFile).value()).value());
-  });
+  const auto kept = home.read_json<Calibrated>(kCalibrationFile);
   if (kept && kept->release == wire::release() && kept->machine == machine) return kept->speeds;
 
   Calibrated fresh{std::string(wire::release()), machine};
@@ -36,7 +32,7 @@ Speeds calibrate(const client::Home& home, const std::string& machine, wire::Asi
     if (outcome.verdict != jobs::Verdict::done)
       return wire::log_warning("cannot calibrate: " + outcome.failure);
     fresh.speeds = wire::from_value<Speeds>(outcome.value);
-    home.write(kCalibrationFile, wire::to_json(wire::to_value(fresh)) + "\n");
+    home.write_json(kCalibrationFile, wire::to_value(fresh));
   };
   const auto call = runner.run({kCalibrationKind, jobs::ExecuteCall{}}, {measured});
   wire::Timer patience(loop);
